@@ -1,0 +1,1 @@
+"""Problems and results as users see them."""

@@ -1,0 +1,1 @@
+"""Exact integrals and sums, under a time limit."""

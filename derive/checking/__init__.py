@@ -1,0 +1,1 @@
+"""The one judge of claims, and the steps of a derivation."""

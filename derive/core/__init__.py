@@ -1,0 +1,1 @@
+"""Domains, values, errors and limits: the vocabulary that every other layer shares."""

@@ -1,0 +1,1 @@
+"""Losses, Bayes actions and risk."""

@@ -1,0 +1,1 @@
+"""Families, typed densities, sufficient statistics and expectations."""

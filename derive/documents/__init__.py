@@ -1,0 +1,1 @@
+"""The mathematics in a document, and the claims that it makes."""

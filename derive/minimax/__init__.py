@@ -1,0 +1,1 @@
+"""Least-favorable priors and their certificates."""

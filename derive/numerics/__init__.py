@@ -1,0 +1,1 @@
+"""Numbers from formulas: compiling for mpmath or Arb, quadrature, tails, roots and rounding."""

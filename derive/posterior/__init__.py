@@ -1,0 +1,1 @@
+"""The joint law, the evidence, the posterior and the predictive."""

@@ -1,0 +1,1 @@
+"""A problem as its author states it, read and validated."""
