@@ -1,0 +1,89 @@
+"""Whether a distribution is a probability law: its arguments in range, its density nonnegative and of total 1."""
+
+from __future__ import annotations
+
+from functools import lru_cache
+
+import mpmath
+import sympy as sp
+
+from derive.calculus.approximate import approximate
+from derive.core.domains import Domain, Interval, Points
+from derive.core.errors import InputError
+from derive.distributions.distribution import Distribution, Values
+from derive.notation.guarded import substitute
+
+_TOTAL_BITS = 80
+_TOTAL_TOLERANCE = 1e-18
+_OFFSETS = [sp.Rational(10) ** power * step for power in (-9, -5, -2, -1, 0, 1, 2, 4, 8) for step in (1, 2, 3, 5, 7)]
+_SHARES = [sp.Rational(k, 61) for k in range(1, 61)] + [sp.Rational(1, 10**9), 1 - sp.Rational(1, 10**9)]
+
+
+def validate(law: Distribution, values: Values) -> None:
+    require_arguments(law, values)
+    if law.family is None and law.free_symbols <= values.keys():
+        require_nonnegative(law, values)
+        total = _total(law.substitute(values))
+        if total is None or abs(total - 1) > _TOTAL_TOLERANCE:
+            noun, verb = ("masses", "sum") if law.discrete else ("density", "integrate")
+            found = "may be infinite" if total is None else f"is {mpmath.nstr(total, 8)}"
+            raise InputError(f"the {noun} must {verb} to 1, but the total {found}{_where(law, values)}")
+
+
+def require_arguments(law: Distribution, values: Values) -> None:
+    for requirement in law.requirements:
+        if (given := requirement.substitute(values)).fails():
+            raise InputError(f"{requirement.words}, but it is {given.subject}{_where(law, values)}")
+
+
+def require_nonnegative(law: Distribution, values: Values) -> None:
+    if (point := _negative_point(law.substitute(values))) is not None:
+        noun = "mass" if law.discrete else "density"
+        raise InputError(f"the {noun} is negative or not real at {law.variable} = {point}{_where(law, values)}")
+
+
+def _where(law: Distribution, values: Values) -> str:
+    used = [f"{name} = {value}" for name, value in values.items() if name in law.free_symbols]
+    return f" when {', '.join(used)}" if used else ""
+
+
+def spread_over(domain: Domain) -> list[sp.Expr]:
+    """Points all over a domain with numeric ends, some very near the ends and some far out."""
+    if isinstance(domain, Points):
+        return list(domain.values)
+    lower, upper = domain.lower, domain.upper
+    if lower.is_finite and upper.is_finite:
+        points = [lower + share * (upper - lower) for share in _SHARES]
+    else:
+        origin = lower if lower.is_finite else upper if upper.is_finite else sp.S.Zero
+        points = [origin + offset for offset in _OFFSETS if upper.is_infinite]
+        points += [origin - offset for offset in _OFFSETS if lower.is_infinite]
+    if domain.integers:
+        return list(dict.fromkeys(rounding(point) for point in points for rounding in (sp.floor, sp.ceiling)))
+    return points
+
+
+@lru_cache(maxsize=256)
+def _negative_point(law: Distribution) -> sp.Expr | None:
+    density = law.density
+    if density.is_nonnegative:
+        return None
+    points = spread_over(law.support)
+    values = [approximate(density, {law.variable: point}) for point in points]
+    negative = [point for point, value in zip(points, values, strict=True) if value is not None and value < 0]
+    # A few points without a value are poles or removable gaps; many are a stretch where the formula is not real.
+    undefined = [point for point, value in zip(points, values, strict=True) if value is None]
+    wrong = negative or (undefined if len(undefined) > 3 or law.discrete else [])
+    return min(wrong, key=lambda point: len(str(point)), default=None)
+
+
+@lru_cache(maxsize=256)
+def _total(law: Distribution) -> mpmath.mpf | None:
+    return approximate(total_of(law.density, law.variable, law.support), bits=_TOTAL_BITS)
+
+
+def total_of(term: sp.Expr, variable: sp.Symbol, domain: Domain) -> sp.Expr:
+    """The unevaluated integral or sum of `term` over the domain."""
+    if isinstance(domain, Interval):
+        return (sp.Sum if domain.integers else sp.Integral)(term, (variable, domain.lower, domain.upper))
+    return sp.Add(*(substitute(term, {variable: point}) for point in domain.values))
