@@ -83,8 +83,8 @@ class Evaluator(Scope):
         def function(point: Exact) -> Number:
             return self.extended({variable: to_sympy(point)}, self.bits + 6).number(expression)
 
-        ends = bracket(function, self._just_inside(lower, 1), self._just_inside(upper, -1), self.arithmetic)
-        return enclose_root(function, *ends, self.bits, self.arithmetic)
+        low, high = bracket(function, self._just_inside(lower, 1), self._just_inside(upper, -1), self.arithmetic)
+        return enclose_root(function, low, high, self.bits, self.arithmetic)
 
     def _just_inside(self, end: sp.Expr, side: int) -> Exact | None:
         if end.is_infinite:

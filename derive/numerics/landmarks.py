@@ -37,10 +37,17 @@ def _is_nested(expression: sp.Expr) -> bool:
 
 
 def cut_at_peaks(piece: Piece, scope: Scope) -> Iterator[Piece]:
+    parts = list(_cut_at_turns(piece, _slopes(piece.integrands), scope))
+    # The grid is dense near the new ends, so a second scan shows turns that lay close to those already found.
+    for part in parts:
+        yield from _cut_at_turns(part, _slopes(piece.integrands)[:1], scope) if len(parts) > 1 else [part]
+
+
+def _cut_at_turns(piece: Piece, slopes: tuple[sp.Expr, ...], scope: Scope) -> Iterator[Piece]:
     arithmetic, variable = scope.arithmetic, piece.integrands.variable
     rough = scope.extended({}, bits=_PLACE_BITS)
     points: list[sp.Expr] = []
-    for slope in () if piece.single else _slopes(piece.integrands):
+    for slope in () if piece.single else slopes:
         if (known := polynomial_zeros(slope, variable)) is not None:
             points += known
             continue

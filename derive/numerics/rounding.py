@@ -88,7 +88,7 @@ def _agreement(earlier: Number, later: Number, bits: int) -> Number:
 
 
 def _ladder(digits: int, rigorous: bool) -> Iterator[int]:
-    """Precisions to try. Past the first few it climbs only while that is cheap, as for cancellation in a closed form."""
+    """Precisions to try. Past the first few it climbs only while that is cheap, as it is for a closed form."""
     bits = bits_for(digits)
     yield from (bits, bits + (32 if rigorous else 12), bits + 128)
     started = time.process_time()

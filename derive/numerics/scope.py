@@ -13,13 +13,13 @@ from gmpy2 import mpq
 
 from derive.numerics.arithmetic import Arithmetic, Exact, Number
 from derive.numerics.failures import Imprecise, Unsupported
-from derive.numerics.functions import CONSTANTS, SPECIALS
+from derive.numerics.functions import CONSTANTS, SPECIALS, Operation
 
 Values = Mapping[sp.Basic, Any]  # each an exact SymPy number, or a number of the arithmetic in use
 
 _HOLDS_FOR_SIGNS = {"==": (0,), "!=": (-1, 1), "<": (-1,), "<=": (-1, 0), ">": (1,), ">=": (0, 1)}
 _LARGEST_EXACT_BITS = 200_000
-_EXACT_OPERATIONS = {
+_EXACT_OPERATIONS: dict[type, Operation] = {
     sp.Add: lambda *terms: sum(terms),
     sp.Mul: lambda *factors: math.prod(factors),
     sp.Abs: abs,
@@ -111,11 +111,11 @@ class Scope:
     def floor(self, expression: sp.Expr) -> int:
         exact = self.rational(expression)
         if exact is not None:
-            return int(math.floor(exact))
+            return int(exact // 1)
         value = self.number(expression)
         if self.arithmetic.size(value) > self.bits or not self.arithmetic.radius(value) < 0.25:
             raise Imprecise(f"cannot find the whole part of {expression}")
-        nearest = int(round(self.arithmetic.exact(value)))
+        nearest = int((2 * self.arithmetic.exact(value) + 1) // 2)
         return nearest - (self.compare(expression, sp.Integer(nearest)) < 0)
 
     def compound(self, expression: sp.Basic) -> Number:

@@ -102,8 +102,8 @@ def scan(
         outward = [mpq(2) ** power * _OFF_CENTRE for power in [*range(-40, -4, 6), *range(-4, 8), *range(8, 70, 4)]]
         grid = [-u for u in outward[::-1]] * bool(lower.is_infinite) + outward * bool(upper.is_infinite)
     else:
-        inward = [mpq(2) ** power for power in range(-60, -5, 5)]
-        grid = inward + [(index + _OFF_CENTRE) / 32 for index in range(32)] + [1 - u for u in inward[::-1]]
+        inward = [mpq(2) ** power for power in range(-40, -5, 5)]
+        grid = inward + [(index + _OFF_CENTRE) / 16 for index in range(16)] + [1 - u for u in inward[::-1]]
     start, length = scope.number(origin), scope.number(unit)
     (values,) = Compiled([expression], [variable], scope).columns([start + length * arithmetic.number(u) for u in grid])
     signed = [(u, sign) for u, sign in zip(grid, map(arithmetic.sign, values), strict=True) if sign]
@@ -143,7 +143,8 @@ def _isolate(
 
     enclosure = Enclosure([expression, expression.diff(variable)], variable, scope)
     value_at = Compiled([expression], [variable], scope)
-    brackets, pending = [], [(first, last)]
+    brackets: list[tuple[sp.Expr, sp.Expr]] = []
+    pending = [(first, last)]
     for _ in range(_MOST_BOXES):
         if not pending:
             return brackets
