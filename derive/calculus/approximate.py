@@ -9,17 +9,57 @@ import mpmath
 import sympy as sp
 
 from derive.core.errors import Unfinished
-from derive.numerics.arithmetic import MPMATH
+from derive.numerics import ARB, ARB_ESTIMATES, MPMATH, Divergent, Unsupported, evaluate
 
 Real = Any  # an mpmath.mpf
+Point = Mapping[sp.Symbol, sp.Expr]
+_EXTRA_BITS = (0, 100, 1000)  # against cancellation
 
 
-def approximate(expression: sp.Expr, values: Mapping[sp.Symbol, sp.Expr] | None = None, bits: int = 64) -> Real | None:
-    """None where the expression has no real value, or none can be found."""
-    from derive.numerics.evaluate import evaluate
-
+def approximate(expression: sp.Expr, point: Point | None = None, bits: int = 50) -> Real | None:
+    """About `bits` right bits, or zero for what cannot be told from it. None where no real value is found."""
     try:
-        value = evaluate(expression, values or {}, bits, MPMATH)
+        for extra in _EXTRA_BITS[: 2 if expression.has(sp.Integral, sp.Sum) else 3]:
+            ball = evaluate(expression, point or {}, bits + extra, ARB_ESTIMATES)
+            if ball.is_finite() and ball.rel_accuracy_bits() >= bits - 8:
+                return mpmath.mp.make_mpf(ball.mid()._mpf_)
+        return (mpmath.mpf(0) if ball.contains(0) else mpmath.mp.make_mpf(ball.mid()._mpf_)) if ball.is_finite() else None
+    except Unsupported:
+        return _by_mpmath(expression, point or {}, bits)
     except Unfinished:
         return None
-    return value if isinstance(value, mpmath.mpf) and not mpmath.isnan(value) else None
+
+
+def _by_mpmath(expression: sp.Expr, point: Point, bits: int) -> Real | None:
+    try:
+        value = evaluate(expression, point, 2 * bits, MPMATH)
+    except Unfinished:
+        return None
+    return value if isinstance(value, mpmath.mpf) and mpmath.isfinite(value) else None
+
+
+def agree(first: Real | None, second: Real | None, tolerance: float = 1e-11) -> bool:
+    return first is not None and second is not None and abs(first - second) <= tolerance * abs(first)
+
+
+def certain_sign(expression: sp.Expr, point: Point) -> int | None:
+    """The sign, where an enclosure or, failing that, an estimate is clear of zero."""
+    for arithmetic in (ARB, ARB_ESTIMATES):
+        try:
+            for bits in (40, 200) if expression.has(sp.Integral, sp.Sum) else (64, 400, 3000):
+                ball = evaluate(expression, point, bits, arithmetic)
+                if arithmetic.sign(ball) or ball.is_zero():
+                    return arithmetic.sign(ball)
+            return None
+        except Unfinished:
+            continue
+    return None
+
+
+def diverges(expression: sp.Expr, point: Point) -> bool:
+    """Whether an integral or a sum in it is proved not to converge absolutely."""
+    try:
+        evaluate(expression, point, 12, ARB)
+    except Unfinished as failure:
+        return isinstance(failure, Divergent)
+    return False

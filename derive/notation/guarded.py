@@ -21,6 +21,13 @@ class TooLarge(InputError):
         super().__init__(f"a number is too large: the limit is {MOST_NUMBER_DIGITS:,} digits")
 
 
+class Held(sp.UnevaluatedExpr):
+    """A positive number that a special function must not act on: zeta(4, 60) is shorter than its 59 fractions."""
+
+    is_commutative = True
+    is_positive = True
+
+
 def _digits(number: sp.Rational) -> float:
     return math.log10(max(abs(number.p), number.q))
 
@@ -49,7 +56,7 @@ def build(head: Callable[..., sp.Basic], *arguments: sp.Basic) -> sp.Basic:
     if head is sp.Pow and arguments[0] is sp.E:
         head, arguments = sp.exp, arguments[1:]
     if head is sp.loggamma and arguments[0].is_Rational and arguments[0] > _LARGEST_WRITTEN_OUT:
-        return head(sp.UnevaluatedExpr(arguments[0]))  # or SymPy would form the factorial
+        return head(Held(arguments[0]))  # or SymPy would form the factorial
     if head is sp.Pow:
         base, exponent = arguments
         too_large = _power_digits(base, exponent) > MOST_NUMBER_DIGITS
