@@ -7,6 +7,7 @@ from contextlib import suppress
 from functools import lru_cache
 
 import sympy as sp
+from gmpy2 import mpq
 
 from derive.core.errors import Unfinished
 from derive.numerics.arithmetic import shortened
@@ -17,42 +18,60 @@ from derive.numerics.scope import Scope, to_sympy
 from derive.numerics.zeros import ordered_between, polynomial_zeros, scan
 
 _PLACE_BITS = 48
+_SHOULDERS = (-256, -64, -16, -4, 4, 16, 64, 256)  # in widths of a bump
+
+
+def cut_at_peaks(piece: Piece, scope: Scope) -> Iterator[Piece]:
+    if piece.single:
+        yield piece
+        return
+    rough, variable = scope.extended({}, bits=_PLACE_BITS), piece.integrands.variable
+    whole, others, bumps = _slopes(piece.integrands)
+    points = [point for slope in others for point in _turns(slope, piece, rough)]
+    for slope in bumps:
+        for top in _turns(slope, piece, rough, maxima_only=True):
+            curvature = scope.arithmetic.size(scope.extended({variable: top}).number(slope.diff(variable)))
+            if abs(curvature) < 1000:
+                points += [top + to_sympy(count / mpq(2) ** int(curvature / 2)) for count in _SHOULDERS]
+    # The scan's grid is dense near the ends, so it sees more once the cuts above are made.
+    for part in _cut(piece, points, scope):
+        yield from _cut(part, _turns(whole, part, rough, maxima_only=True), scope)
+
+
+def _cut(piece: Piece, points: list[sp.Expr], scope: Scope) -> Iterator[Piece]:
+    return cut(piece, ordered_between(points, piece.lower, piece.upper, scope.extended({}, _PLACE_BITS - 8)), scope)
+
+
+def _turns(slope: sp.Expr, piece: Piece, scope: Scope, maxima_only: bool = False) -> list[sp.Expr]:
+    arithmetic, variable = scope.arithmetic, piece.integrands.variable
+    if piece.single or not slope.has(variable) or slope.has(sp.Derivative):
+        return []
+    if (known := polynomial_zeros(slope, variable)) is not None:
+        return list(known)
+    points = []
+    for left, right in scan(slope, variable, piece.lower, piece.upper, scope):
+        if not maxima_only or scope.extended({variable: left}).number(slope) > 0:
+            with suppress(Unfinished):
+                place = scope.number(Root(slope, variable, left, right))
+                points.append(to_sympy(shortened(arithmetic.exact(place), _PLACE_BITS)))
+    return points
 
 
 @lru_cache(maxsize=256)
-def _slopes(integrands: Integrands) -> tuple[sp.Expr, ...]:
-    """Of the first formula's logarithm, and of every part that can hide a narrow bump inside a sum."""
+def _slopes(integrands: Integrands) -> tuple[sp.Expr, list[sp.Expr], list[sp.Expr]]:
+    """Of the first formula's logarithm; of its exponents and denominators; of the exponents that stand inside a sum."""
     first, variable = integrands.expressions[0], integrands.variable
-    exponents = [part.args[0] for part in sp.ordered(sp.Tuple(*integrands.expressions).atoms(sp.exp))]
-    parts = [part for part in (*exponents, *vanishing_matters(integrands)) if part.free_symbols <= first.free_symbols]
-    factors = [factor.as_base_exp() for factor in sp.Mul.make_args(first)]
-    simple = [(base, power) for base, power in factors if not _is_nested(base) and not _is_nested(power)]
-    whole = sp.Add(*((power * sp.log(base)).diff(variable) for base, power in simple))
-    slopes = [whole, *(part.diff(variable) for part in parts if not _is_nested(part))]
-    return tuple(slope for slope in dict.fromkeys(slopes) if slope.has(variable) and not slope.has(sp.Derivative))
+
+    def slopes(parts: list[sp.Expr]) -> list[sp.Expr]:
+        own = (part for part in parts if part.free_symbols <= first.free_symbols and not _is_nested(part))
+        return list(dict.fromkeys(part.diff(variable) for part in sp.ordered(own)))
+
+    factors = [factor.as_base_exp() for factor in sp.Mul.make_args(first) if not _is_nested(factor)]
+    whole = sp.Add(*((power * sp.log(base)).diff(variable) for base, power in factors))
+    exponents = [part.args[0] for part in first.atoms(sp.exp)]
+    in_sums = [part.args[0] for total in first.atoms(sp.Add) for part in total.atoms(sp.exp)]
+    return whole, slopes([*exponents, *vanishing_matters(integrands)]), slopes(in_sums)
 
 
 def _is_nested(expression: sp.Expr) -> bool:
     return expression.has(sp.Integral, sp.Sum, Root)
-
-
-def cut_at_peaks(piece: Piece, scope: Scope) -> Iterator[Piece]:
-    parts = list(_cut_at_turns(piece, _slopes(piece.integrands), scope))
-    # The grid is dense near the new ends, so a second scan shows turns that lay close to those already found.
-    for part in parts:
-        yield from _cut_at_turns(part, _slopes(piece.integrands)[:1], scope) if len(parts) > 1 else [part]
-
-
-def _cut_at_turns(piece: Piece, slopes: tuple[sp.Expr, ...], scope: Scope) -> Iterator[Piece]:
-    arithmetic, variable = scope.arithmetic, piece.integrands.variable
-    rough = scope.extended({}, bits=_PLACE_BITS)
-    points: list[sp.Expr] = []
-    for slope in () if piece.single else slopes:
-        if (known := polynomial_zeros(slope, variable)) is not None:
-            points += known
-            continue
-        for ends in scan(slope, variable, piece.lower, piece.upper, scope):
-            with suppress(Unfinished):
-                place = rough.number(Root(slope, variable, *ends))
-                points.append(to_sympy(shortened(arithmetic.exact(place), _PLACE_BITS)))
-    return cut(piece, ordered_between(points, piece.lower, piece.upper, rough.extended({}, _PLACE_BITS - 8)), scope)
