@@ -12,14 +12,16 @@ from typing import Any
 
 import flint
 import mpmath
-from flint import acb, arb, fmpq, fmpz
+import sympy as sp
+from flint import acb, arb, arb_mat, fmpq, fmpz
 from gmpy2 import mpq, mpz
 
 from derive.core.errors import InputError
 from derive.numerics.failures import Unsupported
-from derive.numerics.functions import Operation, Special
+from derive.numerics.functions import SPECIALS, Operation, Special
 
 Number = Any  # an arb, an acb or an mpf; the libraries are untyped
+Matrix = list[list[Number]]
 Exact = Any  # an int or a gmpy2.mpq
 
 SMALLEST_SIZE = -1e15  # sizes are rounded up to this, and to infinity past its negative, to stay exact as floats
@@ -74,6 +76,20 @@ class Arithmetic(ABC):
 
     @abstractmethod
     def reciprocal(self, x: Number) -> Number: ...
+
+    @abstractmethod
+    def solve(self, matrix: Matrix, right: Matrix) -> Matrix:
+        """An approximate solution, with no error bound. Raises ZeroDivisionError for a singular matrix."""
+
+    def dots(self, left: Matrix, right: Matrix) -> Matrix:
+        """The dot product of each row of one with each row of the other."""
+        return [[self.dot(row, other) for other in right] for row in left]
+
+    def exp(self, x: Number) -> Number:
+        return self.operation(SPECIALS[sp.exp])(x)
+
+    def log(self, x: Number) -> Number:
+        return self.operation(SPECIALS[sp.log])(x)
 
     def square(self, x: Number) -> Number:
         return x * x
@@ -150,6 +166,14 @@ class Balls(Arithmetic):
 
     def reciprocal(self, x: Number) -> Number:
         return 1 / x
+
+    def solve(self, matrix: Matrix, right: Matrix) -> Matrix:
+        return arb_mat(matrix).mid().solve(arb_mat(right).mid(), algorithm="approx").mid().tolist()
+
+    def dots(self, left: Matrix, right: Matrix) -> Matrix:
+        if not left or not right or not left[0]:
+            return super().dots(left, right)
+        return (arb_mat(left) * arb_mat(right).transpose()).tolist()
 
 
 class Boxes(Balls):
@@ -233,6 +257,12 @@ class Floats(Arithmetic):
 
     def reciprocal(self, x: Number) -> Number:
         return 1 / x if x else self.nan
+
+    def solve(self, matrix: Matrix, right: Matrix) -> Matrix:
+        square = mpmath.matrix(matrix)
+        if len(right[0]) == 1:
+            return mpmath.lu_solve(square, mpmath.matrix(right)).tolist()
+        return (mpmath.inverse(square) * mpmath.matrix(right)).tolist()
 
     def total(self, terms: Iterable[Number]) -> Number:
         return mpmath.fsum(terms)

@@ -25,6 +25,29 @@ class Integrands:
     variable: sp.Symbol
 
 
+class Envelope:
+    """What the mesh has to integrate well, given the formulas that it is planned on. Here, the formulas themselves.
+
+    A subclass can stand for a large family of integrands that are built from the formulas, and homogeneous of degree
+    one in them, without writing each member out.
+    """
+
+    def on_real_line(self, sizes: list[float]) -> float:
+        """A bound on the family, from bounds on the formulas; it must hold for their integrals as well."""
+        return max(sizes)
+
+    def samples(self, columns: list[list[Number]]) -> list[list[Number]]:
+        """Typical members of the family at some points, from the formulas there."""
+        return columns
+
+    def to_enclose(self, integrands: Integrands) -> tuple[sp.Expr, ...]:
+        return integrands.expressions
+
+    def on_box(self, boxes: list[Number]) -> float:
+        """A bound on the family from enclosures of `to_enclose`; infinite unless each member is holomorphic."""
+        return max(map(ARB.size, boxes))
+
+
 @dataclass(frozen=True)
 class Substitution:
     """The old variable as a formula in a new one.

@@ -9,7 +9,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Callable, Sequence
-from functools import lru_cache
+from functools import cache, lru_cache
 
 import sympy as sp
 
@@ -136,6 +136,7 @@ def split_forms(expressions: tuple[sp.Expr, ...], variable: sp.Symbol, choice: C
 def box_forms(expressions: tuple[sp.Expr, ...], variable: sp.Symbol, choice: Choice) -> tuple[sp.Expr, ...]:
     """Formulas in the variable and CENTRE. An exponent whose terms may cancel also gets its mean-value form."""
 
+    @cache
     def centred(exponent: sp.Expr) -> sp.Expr:
         if exponent.count(variable) > 1:
             slope = gathered(exponent.diff(variable), variable)

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import math
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 
@@ -14,14 +15,16 @@ import sympy as sp
 from flint import acb, arb
 from gmpy2 import mpq
 
-from derive.numerics.arithmetic import ARB, Arithmetic, Number
-from derive.numerics.charts import Asymptotics, Integrands
+from derive.numerics.arithmetic import ARB, SMALLEST_SIZE, Arithmetic, Number
+from derive.numerics.charts import Asymptotics, Envelope, Integrands
 from derive.numerics.compiling import Compiled
 from derive.numerics.forms import Enclosure
 from derive.numerics.functions import SPECIALS
 from derive.numerics.pieces import vanishing_matters
 from derive.numerics.scope import Scope
 from derive.numerics.tails import TooEarly
+
+_OFF_CENTRE = 0.140625
 
 
 @dataclass(frozen=True)
@@ -39,22 +42,26 @@ class Fit:
 
 
 class Gauge(ABC):
-    def __init__(self, integrands: Integrands, scope: Scope) -> None:
-        self.integrands, self.scope, self.arithmetic = integrands, scope, scope.arithmetic
+    def __init__(self, integrands: Integrands, envelope: Envelope, scope: Scope) -> None:
+        self.integrands, self.envelope, self.scope, self.arithmetic = integrands, envelope, scope, scope.arithmetic
 
     @cached_property
     def _values(self) -> Compiled:
         return Compiled(self.integrands.expressions, [self.integrands.variable], self.scope)
 
-    def _largest(self, values: list[Number]) -> float:
+    def _largest(self, values: Sequence[Number]) -> float:
         return max(map(self.arithmetic.size, values))
 
     def size_at(self, point: Number) -> float:
-        return self._largest(self._values(point))
+        return self._largest([value for (value,) in self.envelope.samples([[own] for own in self._values(point)])])
+
+    def bound_at(self, *points: Number) -> float:
+        """The envelope's bound, from the largest value of each formula at these points."""
+        return self.envelope.on_real_line([self._largest(own) for own in zip(*map(self._values, points), strict=True)])
 
     def typical(self, centre: Number, half: Number) -> float:
         """A size that the integrand reaches on the panel. Off centre, where a symmetric formula has no zero."""
-        return self.size_at(centre + half * 0.140625)
+        return self.size_at(centre + half * _OFF_CENTRE)
 
     @abstractmethod
     def is_regular(self, end: sp.Expr, reach: Number) -> bool:
@@ -84,21 +91,26 @@ class ProvingGauge(Gauge):
         return Enclosure(self.integrands.expressions, self.integrands.variable, self.scope)
 
     @cached_property
+    def _family(self) -> Enclosure:
+        return Enclosure(self.envelope.to_enclose(self.integrands), self.integrands.variable, self.scope)
+
+    @cached_property
     def _asymptotics(self) -> Asymptotics:
         return Asymptotics(self.integrands, self.scope)
 
     def _on_box(self, form: Compiled, centre: Number, width: Number, height: Number) -> float:
-        return self._largest(form(acb(centre + arb(0, width), arb(0, height)), acb(centre)))
+        return self.envelope.on_box(form(acb(centre + arb(0, width), arb(0, height)), acb(centre)))
 
     def is_regular(self, end: sp.Expr, reach: Number) -> bool:
         centre, radius = self.scope.number(end), reach.abs_upper() / 2**30
-        return self._on_box(self._enclosure.near(centre), centre, radius, radius) < math.inf
+        return self._on_box(self._family.near(centre), centre, radius, radius) < math.inf
 
     def height(self, centre: Number, half: Number) -> float:
-        return self._on_box(self._enclosure.near(centre), centre, half.abs_upper(), 0)
+        boxes = self._enclosure.near(centre)(acb(centre + arb(0, half.abs_upper())), acb(centre))
+        return self.envelope.on_real_line(list(map(ARB.size, boxes)))
 
     def fit(self, centre: Number, half: Number, tolerance: float, most_nodes: float) -> Fit | None:
-        form, half = self._enclosure.near(centre), half.abs_upper()
+        form, half = self._family.near(centre), half.abs_upper()
 
         def on_ellipse(rho: float) -> Fit:
             inverse = 1 / arb(rho)
@@ -122,7 +134,7 @@ class ProvingGauge(Gauge):
             bounds = self._asymptotics.integral_bounds(reach)
         except TooEarly:
             return math.inf, False
-        return max(ARB.size(bound) for bound, _ in bounds), any(heavy for _, heavy in bounds)
+        return self.envelope.on_real_line([ARB.size(bound) for bound, _ in bounds]), any(heavy for _, heavy in bounds)
 
 
 @lru_cache(maxsize=32)
@@ -145,12 +157,12 @@ class SamplingGauge(Gauge):
         return all(-self.scope.bits < size < math.inf for size in sizes) and self.size_at(there.number(end)) < math.inf
 
     def height(self, centre: Number, half: Number) -> float:
-        return max(self.size_at(centre - half), self.typical(centre, half), self.size_at(centre + half)) + 2
+        return self.bound_at(centre - half, centre + half * _OFF_CENTRE, centre + half) + 2
 
     def fit(self, centre: Number, half: Number, tolerance: float, most_nodes: float) -> Fit | None:
         arithmetic, count = self.arithmetic, 2 * max(6, self.scope.bits // 28)
         points = _lobatto_points(count, self.scope.bits, arithmetic)
-        columns = self._values.columns([centre + half * point for point in points])
+        columns = self.envelope.samples(self._values.columns([centre + half * point for point in points]))
         height = max(map(self._largest, columns))
         if math.isinf(height):
             return Fit(height, 1) if height < 0 else None
@@ -164,14 +176,20 @@ class SamplingGauge(Gauge):
         return fit if fit.degree(tolerance) <= most_nodes else None
 
     def tail(self, reach: int) -> tuple[float, bool]:
-        near, middle, far = (self.size_at(self.arithmetic.power_of_two(reach + step)) for step in (0, 1, 2))
-        if max(near, middle, far) == -math.inf or max(near, middle, far) < -1e14:
-            return near, False
-        decay = min(near - middle, middle - far) - 1  # of s * f(s), as a power of s
-        if not decay > 0:
-            return math.inf, False
-        return near + reach + 2 + max(0, -math.log2(decay)), middle - far < 1.4 * (near - middle)
+        points = [self.arithmetic.power_of_two(reach + step) for step in (0, 1, 2)]
+        tails = [_extrapolated(reach, *map(self.arithmetic.size, own)) for own in self._values.columns(points)]
+        return self.envelope.on_real_line([size for size, _ in tails]), any(heavy for _, heavy in tails)
 
 
-def gauge_for(integrands: Integrands, scope: Scope) -> Gauge:
-    return (ProvingGauge if scope.arithmetic.rigorous else SamplingGauge)(integrands, scope)
+def _extrapolated(reach: int, near: float, middle: float, far: float) -> tuple[float, bool]:
+    """A tail, from the integrand's sizes at its start and one and two octaves on."""
+    if max(middle, far) <= SMALLEST_SIZE:
+        return near + reach, False
+    decay = min(near - middle, middle - far) - 1  # of s * f(s), as a power of s
+    if not decay > 0:
+        return math.inf, False
+    return near + reach + 2 + max(0, -math.log2(decay)), middle - far < 1.4 * (near - middle)
+
+
+def gauge_for(integrands: Integrands, envelope: Envelope, scope: Scope) -> Gauge:
+    return (ProvingGauge if scope.arithmetic.rigorous else SamplingGauge)(integrands, envelope, scope)

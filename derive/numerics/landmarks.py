@@ -26,7 +26,7 @@ def cut_at_peaks(piece: Piece, scope: Scope) -> Iterator[Piece]:
         yield piece
         return
     rough, variable = scope.extended({}, bits=_PLACE_BITS), piece.integrands.variable
-    whole, others, bumps = _slopes(piece.integrands)
+    wholes, others, bumps = _slopes(piece.integrands)
     points = [point for slope in others for point in _turns(slope, piece, rough)]
     for slope in bumps:
         for top in _turns(slope, piece, rough, maxima_only=True):
@@ -35,7 +35,7 @@ def cut_at_peaks(piece: Piece, scope: Scope) -> Iterator[Piece]:
                 points += [top + to_sympy(count / mpq(2) ** int(curvature / 2)) for count in _SHOULDERS]
     # The scan's grid is dense near the ends, so it sees more once the cuts above are made.
     for part in _cut(piece, points, scope):
-        yield from _cut(part, _turns(whole, part, rough, maxima_only=True), scope)
+        yield from _cut(part, [top for slope in wholes for top in _turns(slope, part, rough, maxima_only=True)], scope)
 
 
 def _cut(piece: Piece, points: list[sp.Expr], scope: Scope) -> Iterator[Piece]:
@@ -58,19 +58,22 @@ def _turns(slope: sp.Expr, piece: Piece, scope: Scope, maxima_only: bool = False
 
 
 @lru_cache(maxsize=256)
-def _slopes(integrands: Integrands) -> tuple[sp.Expr, list[sp.Expr], list[sp.Expr]]:
-    """Of the first formula's logarithm; of its exponents and denominators; of the exponents that stand inside a sum."""
-    first, variable = integrands.expressions[0], integrands.variable
+def _slopes(integrands: Integrands) -> tuple[list[sp.Expr], list[sp.Expr], list[sp.Expr]]:
+    """Of the formulas' logarithms; of their exponents and denominators; of the exponents that stand inside a sum."""
+    formulas, variable = sp.Tuple(*integrands.expressions), integrands.variable
 
     def slopes(parts: list[sp.Expr]) -> list[sp.Expr]:
-        own = (part for part in parts if part.free_symbols <= first.free_symbols and not _is_nested(part))
+        own = (part for part in parts if part.free_symbols <= formulas.free_symbols and not _is_nested(part))
         return list(dict.fromkeys(part.diff(variable) for part in sp.ordered(own)))
 
-    factors = [factor.as_base_exp() for factor in sp.Mul.make_args(first) if not _is_nested(factor)]
-    whole = sp.Add(*((power * sp.log(base)).diff(variable) for base, power in factors))
-    exponents = [part.args[0] for part in first.atoms(sp.exp)]
-    in_sums = [part.args[0] for total in first.atoms(sp.Add) for part in total.atoms(sp.exp)]
-    return whole, slopes([*exponents, *vanishing_matters(integrands)]), slopes(in_sums)
+    def logarithmic_slope(formula: sp.Expr) -> sp.Expr:
+        factors = (factor.as_base_exp() for factor in sp.Mul.make_args(formula) if not _is_nested(factor))
+        return sp.Add(*((power * sp.log(base)).diff(variable) for base, power in factors))
+
+    exponents = [part.args[0] for part in formulas.atoms(sp.exp)]
+    in_sums = [part.args[0] for total in formulas.atoms(sp.Add) for part in total.atoms(sp.exp)]
+    others = slopes([*exponents, *vanishing_matters(integrands)])
+    return [logarithmic_slope(formula) for formula in formulas if formula != 0], others, slopes(in_sums)
 
 
 def _is_nested(expression: sp.Expr) -> bool:

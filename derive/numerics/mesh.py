@@ -18,7 +18,7 @@ from gmpy2 import mpq
 
 from derive.core.domains import Interval
 from derive.numerics.arithmetic import Exact, Number
-from derive.numerics.charts import Integrands
+from derive.numerics.charts import Envelope, Integrands
 from derive.numerics.compiling import Compiled
 from derive.numerics.failures import Unbounded
 from derive.numerics.gauges import Fit
@@ -93,7 +93,9 @@ def _nodes(panel: Panel, degree: int | None, scope: Scope) -> Iterator[tuple[Num
     return ((centre + half * node, scale * weight) for node, weight in zip(rule.nodes, rule.weights, strict=True))
 
 
-def plan_mesh(expressions: Sequence[sp.Expr], variable: sp.Symbol, over: Interval, scope: Scope) -> Mesh:
+def plan_mesh(
+    expressions: Sequence[sp.Expr], variable: sp.Symbol, over: Interval, scope: Scope, envelope: Envelope | None = None
+) -> Mesh:
     """A mesh whose error is about 2^-scope.bits of the largest integral of an absolute value.
 
     The ends must be in order. Where the scope holds balls, the bound is valid for all their members.
@@ -103,7 +105,8 @@ def plan_mesh(expressions: Sequence[sp.Expr], variable: sp.Symbol, over: Interva
     if over.integers:
         lower = lower if lower.is_infinite else sp.Integer(-scope.floor(-lower))
         upper = upper if upper.is_infinite else sp.Integer(scope.floor(upper))
-    pieces = list(smooth_pieces(Piece(Integrands(tuple(expressions), variable), lower, upper, over.integers), scope))
+    whole = Piece(Integrands(tuple(expressions), variable), lower, upper, over.integers, envelope or Envelope())
+    pieces = list(smooth_pieces(whole, scope))
     with arithmetic.precision(_planning_bits(scope)):
         planner = _Planner(scope.extended({}))
         for piece in pieces:

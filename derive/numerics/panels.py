@@ -41,7 +41,7 @@ class Chart:
 
     @cached_property
     def gauge(self) -> Gauge:
-        return gauge_for(self.carry(self.piece.integrands), self.scope)
+        return gauge_for(self.carry(self.piece.integrands), self.piece.envelope, self.scope)
 
     @cached_property
     def unit_size(self) -> float:
@@ -118,7 +118,7 @@ def _half_line(piece: Piece, origin: sp.Expr, side: int, scope: Scope) -> Iterat
         yield Panel(chart, 0, 2**reach)
         yield replace(_remainder(piece, outward, sp.S.One, chart, scope), reach=reach, logarithmic=None)
         return
-    gauge = gauge_for(piece.integrands, scope)
+    gauge = gauge_for(piece.integrands, piece.envelope, scope)
     step = to_sympy(mpq(2) ** _natural_scale(gauge, scope.number(origin), side))
     chart = Chart(piece, None, origin, side * step, scope)
     singular = not gauge.is_regular(origin, scope.number(step))
@@ -132,7 +132,7 @@ def _natural_scale(gauge: Gauge, origin: Number, side: int) -> int:
     """The power of two, counted from the origin, around which the mass per octave has a local maximum."""
 
     def mass(power: int) -> float:
-        size = gauge.size_at(origin + side * gauge.arithmetic.power_of_two(power))
+        size = gauge.bound_at(origin + side * gauge.arithmetic.power_of_two(power))
         return size + power if SMALLEST_SIZE < size < math.inf else -math.inf
 
     power, best = 0, mass(0)
@@ -147,5 +147,5 @@ def _natural_scale(gauge: Gauge, origin: Number, side: int) -> int:
 def _remainder(piece: Piece, end: End, step: sp.Expr, linear: Chart | None, scope: Scope) -> Remainder:
     unit = -sp.log(2) if end.finite else sp.log(2)
     logarithmic = Chart(piece, end.logarithmic(), sp.log(step, evaluate=False), unit, scope, end.finite)
-    gauge = gauge_for(end.far()(piece.integrands), scope.extended({STEP: step}))
+    gauge = gauge_for(end.far()(piece.integrands), piece.envelope, scope.extended({STEP: step}))
     return Remainder(gauge, linear, logarithmic, _FIRST_REACH)

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from itertools import pairwise
 
 import sympy as sp
 
-from derive.numerics.charts import Integrands
+from derive.numerics.charts import Envelope, Integrands
 from derive.numerics.failures import Unbounded
 from derive.numerics.forms import LARGEST_PLAIN_POWER
 from derive.numerics.scope import Scope, relation_holds
@@ -27,6 +27,7 @@ class Piece:
     lower: sp.Expr
     upper: sp.Expr
     integers: bool
+    envelope: Envelope
     resolution: Resolution = ()
 
     def resolved(self, expressions: tuple[sp.Expr, ...]) -> Integrands:
@@ -36,12 +37,12 @@ class Piece:
         return Integrands(expressions, self.integrands.variable)
 
     def between(self, lower: sp.Expr, upper: sp.Expr) -> Piece:
-        return Piece(self.integrands, lower, upper, self.integers, self.resolution)
+        return replace(self, lower=lower, upper=upper)
 
     def replacing(self, node: sp.Basic, branch: sp.Basic) -> Piece:
         expressions = tuple(expression.xreplace({node: branch}) for expression in self.integrands.expressions)
         integrands = Integrands(expressions, self.integrands.variable)
-        return Piece(integrands, self.lower, self.upper, self.integers, (*self.resolution, (node, branch)))
+        return replace(self, integrands=integrands, resolution=(*self.resolution, (node, branch)))
 
     @property
     def single(self) -> bool:

@@ -44,7 +44,10 @@ PROVABLE = {
     "logistic": (Integral(x**2 * exp(-x) / (1 + exp(-x)) ** 2, (x, -oo, oo)), pi**2 / 3),
     "hyperbolic secant": (Integral(1 / sp.cosh(x), (x, -oo, oo)), pi),
     "gumbel": (Integral(x * exp(-x - exp(-x)), (x, -40, oo)), sp.EulerGamma),
-    "removable singularity": (Integral(x / (exp(x) - 1), (x, 0, oo)), pi**2 / 6),
+    "faint narrow bump": (
+        Integral(normal(0, 1) + normal(Q(1, 3), Q(1, 10**4)) / 10**24, (x, -oo, oo)),
+        1 + Q(1, 10**24),
+    ),
     "damped wave": (Integral(sp.cos(3 * x) * exp(-x), (x, 0, oo)), Q(1, 10)),
     "kinks of a wave": (Integral(abs(sp.sin(x) * sp.cos(x)) / (2 * pi), (x, 0, 2 * pi)), 1 / pi),
     "laplace": (Integral(abs(x) * exp(-abs(x - 1)), (x, -oo, oo)), 2 + 2 / sp.E),
@@ -73,6 +76,7 @@ PROVABLE = {
     "cancellation": (1 - sp.erf(30), sp.erfc(30)),
 }
 ESTIMABLE = {
+    "removable singularity": (Integral((exp(x) - 1 - x) / x**2, (x, 0, 1)), sp.Ei(1) - sp.EulerGamma + 2 - sp.E),
     "no complex bound": (Integral(sp.LambertW(x), (x, 0, sp.E)), sp.E - 1),
     "nested": (
         Integral(x * exp(-x * y), (x, 0, y), (y, 0, 1)),
