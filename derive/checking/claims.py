@@ -31,6 +31,7 @@ class Claim:
     relation: Relation
     right: sp.Expr
     varying: tuple[sp.Symbol, ...] = ()  # what the constant of a proportionality may not depend on
+    tolerance: sp.Expr | None = None  # how far apart the sides of an approximation may be
 
 
 @dataclass(frozen=True)
@@ -68,6 +69,8 @@ class Witness:
     point: Mapping[str, str]
     left: str
     right: str
+    holds_elsewhere: bool = False  # the claim held at some other point
+    hint: str = ""  # how the sides differ, where that is by a simple factor, sign or term
 
 
 @dataclass(frozen=True)

@@ -9,12 +9,11 @@ from math import prod
 
 import flint
 import sympy as sp
-from sympy.core.function import AppliedUndef
 
 from derive.checking.field import Atom, Field
 from derive.checking.fractions import ONE, ZERO, Fraction, factors, terms
 from derive.checking.signs import ANY, NEGATIVE, NIL, NONNEGATIVE, NONPOSITIVE, NONZERO, POSITIVE, Signs, times
-from derive.checking.unfolding import BINDERS
+from derive.checking.unfolding import BINDERS, UNKNOWNS, arguments_of, head_of, outermost
 from derive.core.errors import Unfinished
 
 SIGNS_OF = {"==": NIL, "!=": NONZERO, "<": NEGATIVE, "<=": NONPOSITIVE, ">": POSITIVE, ">=": NONNEGATIVE}
@@ -74,7 +73,8 @@ class NormalForm:
     def _is_integer(self, expr: sp.Expr) -> bool:
         if expr.is_Add or expr.is_Mul:
             return all(map(self._is_integer, expr.args))
-        return expr in self._integers or (expr.is_Atom and bool(expr.is_integer))
+        name = expr.base if isinstance(expr, sp.Indexed) else expr
+        return name in self._integers or (expr.is_Atom and bool(expr.is_integer))
 
     def holds(self, condition: sp.Basic) -> bool | None:
         if condition in (sp.true, sp.false):
@@ -115,7 +115,7 @@ class NormalForm:
         if isinstance(expr, sp.Max | sp.Min):
             first, rest = expr.args[0], expr.func(*expr.args[1:])
             return self._cases(((first, first >= rest if expr.func is sp.Max else first <= rest), (rest, sp.true)))
-        if isinstance(expr, AppliedUndef | sp.Indexed):
+        if isinstance(expr, UNKNOWNS):
             return self._unknown(expr)
         if isinstance(expr, sp.Derivative | sp.Subs | sp.Limit):
             return self.field.generator(expr, Atom(frozenset(expr.free_symbols)))
@@ -174,12 +174,12 @@ class NormalForm:
 
     def _unknown(self, expr: sp.Expr) -> Fraction:
         """A fact about f(x) or X[i] is one about every argument that meets the other facts on x or i."""
-        name, arguments = _parts(expr)
+        name, arguments = head_of(expr), arguments_of(expr)
         value = self.field.opaque(name, *map(self, arguments))
         self._done[expr] = value
         for fact in self._facts:
             for known in _unknowns(fact):
-                other, variables = _parts(known)
+                other, variables = head_of(known), arguments_of(known)
                 if other != name or len(variables) != len(arguments) or known == expr:
                     continue
                 values = dict(zip(variables, arguments, strict=True))
@@ -207,8 +207,7 @@ class NormalForm:
         return indicator * self(value) + (ONE - indicator) * self._cases(tuple(others))
 
     def _binder(self, expr: sp.Expr) -> Fraction:
-        *inner, (variable, lower, upper) = expr.limits
-        body = expr.func(expr.function, *inner) if inner else expr.function
+        body, (variable, lower, upper) = outermost(expr)
         is_integral = isinstance(expr, sp.Integral)
         if not is_integral and (count := upper - lower + 1).is_Integer and 0 <= count <= _MOST_TERMS_WRITTEN_OUT:
             parts = [self(body.xreplace({variable: lower + k})) for k in range(count)]
@@ -289,13 +288,9 @@ def _size(fact: sp.Basic) -> int:
     return sum(1 if part.is_Atom or part.is_Add or part.is_Mul else 10 for part in sp.preorder_traversal(fact))
 
 
-def _parts(unknown: sp.Expr) -> tuple[Hashable, tuple[sp.Expr, ...]]:
-    return (unknown.base, unknown.indices) if isinstance(unknown, sp.Indexed) else (unknown.func, unknown.args)
-
-
 @cache
 def _unknowns(fact: sp.Basic) -> set[sp.Expr]:
-    return set() if fact.has(*BINDERS) else fact.atoms(AppliedUndef, sp.Indexed)
+    return set() if fact.has(*BINDERS) else fact.atoms(*UNKNOWNS)
 
 
 def _declared_signs(symbol: sp.Symbol) -> Signs | None:
@@ -311,7 +306,7 @@ def _whole_part(fraction: Fraction) -> int:
 
 
 def _steps_from_base(operand: Fraction) -> tuple[Fraction, list[Fraction], int]:
-    """The base, a whole number away, whose constant term is in (0, 1]; the lower ends of the unit steps; their sense."""
+    """A base whose constant term is in (0, 1], the lower ends of the unit steps from it, and their direction."""
     shift = -_whole_part(-operand) - 1
     if abs(shift) > _LONGEST_SHIFT:
         return operand, [], 1

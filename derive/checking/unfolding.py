@@ -9,8 +9,10 @@ import sympy as sp
 from sympy.core.function import AppliedUndef
 
 from derive.core.errors import Unfinished
+from derive.notation import guarded
 
 BINDERS = (sp.Integral, sp.Sum, sp.Product)
+UNKNOWNS = (AppliedUndef, sp.Indexed)
 _JUMPS = (sp.floor, sp.ceiling, sp.sign, sp.Heaviside)
 
 
@@ -40,12 +42,14 @@ class Unfolding:
     def _unfold(self, expr: sp.Basic) -> sp.Basic:
         if expr in self.definitions:
             return self(self.definitions[expr])
-        if isinstance(expr, AppliedUndef) and expr.func in self.definitions:
-            meaning = self.definitions[expr.func]
-            if len(meaning.variables) != len(expr.args):
-                raise Unfinished(f"{expr.func} is defined with {len(meaning.variables)} arguments")
+        if isinstance(expr, UNKNOWNS) and head_of(expr) in self.definitions:
+            meaning, arguments = self.definitions[head_of(expr)], arguments_of(expr)
+            if len(meaning.variables) != len(arguments):
+                raise Unfinished(f"{head_of(expr)} is defined with {len(meaning.variables)} arguments")
             body = self._shadowing(meaning.variables, meaning.expr)
-            return substitute(body, dict(zip(meaning.variables, map(self, expr.args), strict=True)))
+            return substitute(body, dict(zip(meaning.variables, map(self, arguments), strict=True)))
+        if isinstance(expr, sp.Indexed):
+            return expr.base[tuple(map(self, expr.indices))]
         if isinstance(expr, sp.Derivative):
             result = self._shadowing(expr.variables, expr.expr)
             for variable in expr.variables:
@@ -61,7 +65,7 @@ class Unfolding:
             dummy = sp.Dummy(variable.name, real=True)
             return sp.Limit(substitute(self._shadowing((variable,), body), {variable: dummy}), dummy, self(point), side)
         arguments = tuple(map(self, expr.args))
-        return expr if arguments == expr.args else expr.func(*arguments)
+        return expr if arguments == expr.args else guarded.build(expr.func, *arguments)
 
     def _shadowing(self, variables: tuple[sp.Basic, ...], body: sp.Basic) -> sp.Basic:
         if not any(variable in self.definitions for variable in variables):
@@ -70,19 +74,17 @@ class Unfolding:
         return Unfolding(visible, self.interchanged, _open={name for name in self._open if name != body})(body)
 
     def _bind(self, expr: sp.Expr) -> sp.Expr:
-        *inner, (variable, *ends) = expr.limits
+        body, (variable, *ends) = outermost(expr)
         if len(ends) != 2:
             raise Unfinished(f"the range of {variable} is not given")
-        body = self._shadowing((variable,), expr.func(expr.function, *inner) if inner else expr.function)
+        body = self._shadowing((variable,), body)
         kind = {"real": True} if isinstance(expr, sp.Integral) else {"integer": True}
         dummy = sp.Dummy(variable.name, **kind)
         return expr.func(substitute(body, {variable: dummy}), (dummy, *map(self, ends)))
 
     def _derivative(self, expr: sp.Expr, variable: sp.Expr) -> sp.Expr:
         """SymPy's own `diff` tidies its result, which costs many times what the proof does."""
-        if isinstance(variable, sp.Indexed):
-            return expr.diff(variable)
-        if not expr.has(variable):
+        if not expr.has(variable.base if isinstance(variable, sp.Indexed) else variable):
             return sp.S.Zero
         if expr == variable:
             return sp.S.One
@@ -95,9 +97,10 @@ class Unfolding:
         if expr.is_Pow:
             base, power = expr.args
             through_base = power * base ** (power - 1) * self._derivative(base, variable)
-            if not power.has(variable):
+            if power.is_number:
                 return through_base
-            return through_base + expr * sp.log(base) * self._derivative(power, variable)
+            slope = self._derivative(power, variable)
+            return through_base + (expr * sp.log(base) * slope if slope != 0 else 0)
         if isinstance(expr, sp.exp):
             return expr * self._derivative(expr.exp, variable)
         if isinstance(expr, sp.log):
@@ -111,8 +114,7 @@ class Unfolding:
         return expr.diff(variable)
 
     def _under_the_sign(self, expr: sp.Expr, variable: sp.Symbol) -> sp.Expr:
-        *inner, (dummy, lower, upper) = expr.limits
-        body = expr.func(expr.function, *inner) if inner else expr.function
+        body, (dummy, lower, upper) = outermost(expr)
         moving = [case for piece in body.atoms(sp.Piecewise) for _, case in piece.args] + list(body.atoms(*_JUMPS))
         if any(part.has(variable) and part.has(dummy) for part in moving):
             raise Unfinished(f"a jump moves with {variable} under the sign")
@@ -135,4 +137,19 @@ def substitute(expr: sp.Basic, values: Mapping[sp.Basic, sp.Basic]) -> sp.Basic:
     values = {name: value for name, value in values.items() if name != value}
     if values and expr.has(sp.Derivative):
         return expr.subs(values, simultaneous=True)
-    return expr.xreplace(values)
+    return guarded.substitute(expr, values) if values else expr
+
+
+def head_of(unknown: sp.Expr) -> sp.Basic:
+    """The f of f(x), or the X of X[i]."""
+    return unknown.base if isinstance(unknown, sp.Indexed) else unknown.func
+
+
+def arguments_of(unknown: sp.Expr) -> tuple[sp.Expr, ...]:
+    return unknown.indices if isinstance(unknown, sp.Indexed) else unknown.args
+
+
+def outermost(binder: sp.Expr) -> tuple[sp.Expr, sp.Tuple]:
+    """The body and the limits of the outermost of the integrals or sums that SymPy merges into one."""
+    *inner, limits = binder.limits
+    return binder.func(binder.function, *inner) if inner else binder.function, limits

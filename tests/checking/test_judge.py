@@ -105,4 +105,4 @@ def test_a_true_claim_is_proved(name):
 @pytest.mark.parametrize("name", CLAIMS)
 def test_a_slip_is_refuted(name):
     context, left, relation, _, wrong = CLAIMS[name]
-    assert check(Claim(left, Relation(relation), sp.S(wrong)), context).outcome is not Outcome.PROVED
+    assert check(Claim(left, Relation(relation), sp.S(wrong)), context).outcome is Outcome.REFUTED
