@@ -13,6 +13,7 @@ from derive.statement.source import read_problem_file
 from derive.statement.statement import Statement
 
 if TYPE_CHECKING:
+    from derive.api.answers import Answer, Solution
     from derive.api.minimax import MinimaxSolution
 
 
@@ -47,6 +48,18 @@ class Problem:
         from derive.api.minimax import MinimaxSolution
 
         return MinimaxSolution.of(self.statement, *self.settings(digits, engine), self.title)
+
+    def solve(self, digits: int | None = None, engine: str | None = None) -> Solution:
+        """The answers to the problem's own asks."""
+        from derive.api.answers import Solution
+
+        return Solution.of(self.statement, self.statement.asks, *self.settings(digits, engine), self.title)
+
+    def ask(self, question: str, digits: int | None = None, engine: str | None = None) -> Answer:
+        """The answer to one ask, such as "estimate(p)"."""
+        from derive.api.answers import Solution
+
+        return Solution.of(self.statement, [question], *self.settings(digits, engine))[0]
 
     def __repr__(self) -> str:
         entries = self.statement.source.items()

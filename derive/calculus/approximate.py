@@ -23,7 +23,9 @@ def approximate(expression: sp.Expr, point: Point | None = None, bits: int = 50)
             ball = evaluate(expression, point or {}, bits + extra, ARB_ESTIMATES)
             if ball.is_finite() and ball.rel_accuracy_bits() >= bits - 8:
                 return mpmath.mp.make_mpf(ball.mid()._mpf_)
-        return (mpmath.mpf(0) if ball.contains(0) else mpmath.mp.make_mpf(ball.mid()._mpf_)) if ball.is_finite() else None
+        return (
+            (mpmath.mpf(0) if ball.contains(0) else mpmath.mp.make_mpf(ball.mid()._mpf_)) if ball.is_finite() else None
+        )
     except Unsupported:
         return _by_mpmath(expression, point or {}, bits)
     except Unfinished:

@@ -3,24 +3,37 @@
 from __future__ import annotations
 
 import random
-from collections.abc import Iterable
-from dataclasses import dataclass
-from functools import lru_cache
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import cached_property, cmp_to_key, lru_cache
+from typing import Any
 
 import sympy as sp
 
+from derive.calculus.approximate import certain_sign
+from derive.calculus.failures import Undecided
 from derive.checking.claims import Claim, Context, Relation
+from derive.core.domains import Domain, Interval
+from derive.core.errors import OutOfTime, Unfinished
+from derive.core.timelimit import within
+from derive.notation.guarded import Held, TooLarge, substitute
+from derive.numerics import ARB_ESTIMATES, evaluate
+from derive.numerics.scope import relation_holds
 
 Point = dict[sp.Symbol, sp.Expr]
 _RELATIONS = {relation.value: relation for relation in Relation} | {"==": Relation.EQUAL}
 _DRAWS_PER_SYMBOL = 30
 _ATTEMPTS = 40
+_PROOF_SECONDS = 1.0
 
 
 @dataclass(frozen=True)
 class Facts:
     conditions: tuple[sp.Basic, ...] = ()
     integers: frozenset[sp.Symbol] = frozenset()
+    continuous: frozenset[sp.Symbol] = frozenset()  # those with a density, whose single values do not matter
+    named: tuple[tuple[sp.Symbol, sp.Expr], ...] = ()  # numbers that go by a name, being too large to compute with
 
     @staticmethod
     def of(context: Context) -> Facts:
@@ -30,12 +43,51 @@ class Facts:
     def context(self) -> Context:
         return Context(self.conditions, self.integers)
 
+    @cached_property
+    def values(self) -> Point:
+        return dict(self.named)
+
     def assuming(self, *conditions: sp.Basic, integers: Iterable[sp.Symbol] = ()) -> Facts:
-        parts = (part for condition in conditions for part in sp.And.make_args(condition) if part is not sp.true)
-        return Facts(tuple(dict.fromkeys((*self.conditions, *parts))), self.integers.union(integers))
+        whole = replace(self, integers=self.integers.union(integers))
+        parts = (whole._sharpened(part) for condition in conditions for part in sp.And.make_args(condition))
+        return replace(
+            whole, conditions=tuple(dict.fromkeys((*self.conditions, *(p for p in parts if p is not sp.true))))
+        )
+
+    def inside(self, variable: sp.Symbol, domain: Domain) -> Facts:
+        """With `variable` anywhere in a discrete domain, or strictly inside a continuous one."""
+        if not isinstance(domain, Interval):
+            whole = [variable] * all(value.is_integer for value in domain.values)
+            ends = (domain.values[0] <= variable, variable <= domain.values[-1]) if not domain.free_symbols else ()
+            return self.assuming(*ends, integers=whole)
+        if domain.integers:
+            return self.assuming(*domain.bounds(variable), integers=[variable])
+        interior = replace(domain, lower_open=True, upper_open=True)
+        return replace(self, continuous=self.continuous | {variable}).assuming(*interior.bounds(variable))
+
+    def naming(self, values: Mapping[sp.Symbol, sp.Expr]) -> Facts:
+        return replace(self, named=tuple((self.values | dict(values)).items()))
+
+    def is_number(self, expression: sp.Basic) -> bool:
+        return expression.free_symbols <= self.values.keys()
+
+    def is_integer(self, expression: sp.Expr) -> bool:
+        whole = {name: sp.Dummy(integer=True) for name in expression.free_symbols & self.integers}
+        return bool(self.written_out(expression.xreplace(whole)).is_integer)
+
+    def written_out(self, expression: sp.Basic) -> sp.Basic:
+        """With the named numbers in place of their names, unless that makes a number too large to handle."""
+        values = {name: value for name, value in self.named if not value.has(Held)}
+        with suppress(TooLarge):
+            return substitute(expression, values) if values else expression
+        return expression
+
+    def spelled_out(self, expression: sp.Basic) -> sp.Basic:
+        """With all the named numbers in place; a power or a factorial that would be long is left as it stands."""
+        return substitute(expression, self.values, hold=True) if self.named else expression
 
     def decide(self, condition: sp.Basic) -> bool | None:
-        """True or False where the facts prove it so, and otherwise None."""
+        """True or False where the facts settle it, and otherwise None."""
         if condition is sp.true or condition is sp.false:
             return bool(condition)
         if isinstance(condition, sp.And | sp.Or):
@@ -45,58 +97,152 @@ class Facts:
         if not isinstance(condition, sp.Rel):
             simpler = condition.to_nnf(simplify=False)
             return None if simpler == condition else self.decide(simpler)
-        relevant = self.bearing_on(condition.free_symbols)
-        return True if _proves(relevant, condition) else False if _proves(relevant, condition.negated) else None
+        if condition.lhs.is_infinite or condition.rhs.is_infinite:
+            return relation_holds(condition, 1 if sp.oo in (condition.lhs, -condition.rhs) else -1)
+        if self.is_number(condition):  # numbers that no precision can tell apart count as equal
+            return relation_holds(condition, _numeric_sign(condition.lhs - condition.rhs, self.named) or 0)
+        if (written := self.written_out(condition)) != condition:
+            return self.decide(written)
+        return _decide(self.bearing_on(condition.free_symbols), self._sharpened(condition))
 
-    def sign(self, expression: sp.Expr) -> int | None:
-        if expression.is_zero:
-            return 0
-        positive = self.decide(expression > 0)
-        return 1 if positive else -1 if positive is False and self.decide(expression < 0) else None
+    def holds(self, condition: sp.Basic) -> bool:
+        """Like `decide`, but an open question raises Undecided."""
+        outcome = self.decide(condition)
+        if outcome is None:
+            open_parts = (part for part in sp.ordered(condition.atoms(sp.Rel)) if self.decide(part) is None)
+            raise Undecided(next(open_parts, condition))
+        return outcome
+
+    def at_most(self, left: sp.Expr, right: sp.Expr) -> bool:
+        """An order for two points, where it does not matter which way equality falls."""
+        if left == right or left == -sp.oo or right == sp.oo or self.decide(sp.Le(left, right, evaluate=False)):
+            return True
+        if self.decide(sp.Ge(left, right, evaluate=False)):
+            return False
+        raise Undecided(left <= right)
+
+    def order(self, point: sp.Expr) -> Any:
+        """A key for sorting points."""
+        return cmp_to_key(lambda a, b: 0 if a == b else -1 if self.at_most(a, b) else 1)(point)
+
+    def equal(self, left: sp.Expr, right: sp.Expr) -> bool:
+        """Whether they are known to be the same."""
+        if left == right or left.is_infinite or right.is_infinite:
+            return left == right
+        return bool(self.decide(sp.Eq(left, right, evaluate=False)))
+
+    def is_positive(self, expression: sp.Expr) -> bool:
+        return bool(self.decide(relation(expression, ">")))
+
+    def sign(self, expression: sp.Expr) -> int:
+        """May raise Undecided."""
+        if self.decide(relation(expression, "<=")):
+            return -self.holds(relation(expression, "<"))
+        return 1 if self.holds(relation(expression, ">")) else -self.holds(relation(expression, "<"))
+
+    def _sharpened(self, condition: sp.Basic) -> sp.Basic:
+        """Among integers, a < b says that a + 1 <= b."""
+        strict = isinstance(condition, sp.Lt | sp.Gt) and condition.free_symbols <= self.integers
+        if strict and self.is_integer(condition.gts - condition.lts):
+            return condition.lts + 1 <= condition.gts
+        return condition
 
     def bearing_on(self, symbols: Iterable[sp.Symbol]) -> Facts:
         """The facts that are linked to these symbols, directly or through others."""
         linked = set(symbols)
-        for _ in self.conditions:
-            linked.update(*(fact.free_symbols for fact in self.conditions if fact.free_symbols & linked))
-        conditions = tuple(fact for fact in self.conditions if fact.free_symbols & linked)
-        return Facts(conditions, self.integers & linked)
+        conditions = [(fact, fact.free_symbols) for fact in self.conditions]
+        for _ in conditions:
+            linked.update(*(own for _, own in conditions if own & linked))
+        named = tuple(pair for pair in self.named if pair[0] in linked)
+        kept = tuple(fact for fact, own in conditions if own & linked)
+        return Facts(kept, self.integers & linked, self.continuous & linked, named)
 
     def examples(self, symbols: Iterable[sp.Symbol], count: int) -> list[Point]:
         """Up to `count` points of modest size that satisfy the facts, the same on every call."""
-        wanted = set(symbols)
-        relevant = self.bearing_on(wanted)
-        order = sorted(wanted.union(*(fact.free_symbols for fact in relevant.conditions)), key=str)
-        if not order:
-            return [{}]
-        generator = random.Random(1)
-        points: list[Point] = []
-        for _ in range(_ATTEMPTS + count):
-            generator.shuffle(order)
-            point = relevant._draw(order, generator)
-            if point is not None and point not in points:
-                points.append(point)
-            if len(points) == count:
-                break
-        return points
+        wanted = frozenset(symbols)
+        return _examples(self.bearing_on(wanted), wanted, count)
 
-    def _draw(self, order: list[sp.Symbol], generator: random.Random) -> Point | None:
-        point: Point = {}
-        waiting = list(self.conditions)
-        for variable in order:
-            own = [fact for fact in waiting if fact.free_symbols == {variable}]
-            marks = sorted({side for fact in own for side in fact.args if side.is_Rational}) or [sp.S.Zero]
-            for _ in range(_DRAWS_PER_SYMBOL):
-                value = _near(marks, generator, variable in self.integers)
-                if all(_holds_at(fact, {variable: value}) is sp.true for fact in own):
-                    break
-            else:
-                return None
-            point[variable] = value
-            waiting = [_holds_at(fact, {variable: value}) for fact in waiting]
-            if sp.false in waiting:
-                return None
-        return point
+
+def relation(expression: sp.Expr, operator: str) -> sp.Basic:
+    """`expression operator 0`, without SymPy's own attempt to settle it, which evaluates integrals."""
+    return sp.Rel(expression, sp.S.Zero, operator, evaluate=expression.is_Atom)
+
+
+@lru_cache(maxsize=4096)
+def _numeric_sign(expression: sp.Expr, named: tuple[tuple[sp.Symbol, sp.Expr], ...]) -> int | None:
+    return int(sp.sign(expression)) if expression.is_Rational else certain_sign(expression, dict(named))
+
+
+@lru_cache(maxsize=4096)
+def _decide(facts: Facts, condition: sp.Basic) -> bool | None:
+    if not isinstance(condition, sp.Rel):
+        return bool(condition)
+    opposite = facts._sharpened(condition.negated)
+    for outcome, claim in ((True, condition), (False, opposite)):
+        if claim in facts.conditions or _proves(facts, claim):
+            return outcome
+    difference = condition.lhs - condition.rhs
+    if facts.continuous & difference.free_symbols and not difference.has(sp.Piecewise, sp.Max, sp.Min, sp.floor):
+        # Not identically zero, so it is zero with probability 0.
+        if isinstance(condition, sp.Eq | sp.Ne):
+            return isinstance(condition, sp.Ne)
+        for outcome, claim in ((True, condition), (False, condition.negated)):
+            if _proves(facts, claim.weak):
+                return outcome
+    return None
+
+
+def _proves(facts: Facts, claim: sp.Basic) -> bool:
+    from derive.checking.proving import prove
+
+    if not isinstance(claim, sp.Rel):
+        return bool(claim)
+    statement = Claim(claim.lhs, _RELATIONS[claim.rel_op], claim.rhs)
+    try:
+        return within(_PROOF_SECONDS, lambda: prove(statement, facts.context)) is not None
+    except OutOfTime:
+        return False
+
+
+@lru_cache(maxsize=512)
+def _examples(facts: Facts, wanted: frozenset[sp.Symbol], count: int) -> list[Point]:
+    order = sorted(wanted.union(*(fact.free_symbols for fact in facts.conditions)) - facts.values.keys(), key=str)
+    if not order:
+        return [facts.values]
+    generator = random.Random(1)
+    points: list[Point] = []
+    for _ in range(_ATTEMPTS + count):
+        generator.shuffle(order)
+        point = _draw(facts, order, generator)
+        if point is not None and point not in points:
+            points.append(point)
+        if len(points) == count:
+            break
+    return points
+
+
+def _draw(facts: Facts, order: list[sp.Symbol], generator: random.Random) -> Point | None:
+    point = dict(facts.values)
+    for variable in order:
+        known = point.keys() | {variable}
+        own = [fact for fact in facts.conditions if variable in fact.free_symbols and fact.free_symbols <= known]
+        marks = sorted({mark for fact in own if (mark := _turning_point(fact, variable, point)) is not None})
+        for _ in range(_DRAWS_PER_SYMBOL):
+            point[variable] = _near(marks or [sp.S.Zero], generator, variable in facts.integers)
+            if all(_holds_at(fact, point) for fact in own):
+                break
+        else:
+            return None
+    return point
+
+
+def _turning_point(fact: sp.Basic, variable: sp.Symbol, point: Point) -> sp.Rational | None:
+    """Where a linear condition changes, given the values drawn so far."""
+    if not isinstance(fact, sp.Rel) or not (difference := fact.lhs - fact.rhs).is_polynomial():
+        return None
+    at_zero, at_one = (difference.xreplace(point | {variable: end}) for end in (sp.S.Zero, sp.S.One))
+    mark = at_zero / (at_zero - at_one)
+    return mark if mark.is_Rational else None
 
 
 def _near(marks: list[sp.Rational], generator: random.Random, whole: bool) -> sp.Rational:
@@ -104,7 +250,7 @@ def _near(marks: list[sp.Rational], generator: random.Random, whole: bool) -> sp
     if len(marks) > 1 and generator.random() < 0.6:
         low, high = generator.sample(marks, 2)
         value = low + (high - low) * share
-    elif generator.random() < 0.05:
+    elif generator.random() < 0.1:
         value = generator.choice(marks)
     else:
         value = generator.choice(marks) + generator.choice((-1, 1)) * share * generator.choice(
@@ -113,17 +259,8 @@ def _near(marks: list[sp.Rational], generator: random.Random, whole: bool) -> sp
     return sp.ceiling(value) if whole else value
 
 
-def _holds_at(fact: sp.Basic, point: Point) -> sp.Basic:
+def _holds_at(fact: sp.Basic, point: Point) -> bool:
     try:
-        return fact.xreplace(point)
-    except TypeError:  # SymPy's answer to comparing what is not real
-        return sp.false
-
-
-@lru_cache(maxsize=4096)
-def _proves(facts: Facts, relation: sp.Rel) -> bool:
-    from derive.checking.proving import prove
-
-    if relation in facts.conditions:
-        return True
-    return prove(Claim(relation.lhs, _RELATIONS[relation.rel_op], relation.rhs), facts.context) is not None
+        return bool(evaluate(sp.Piecewise((1, fact), (0, True), evaluate=False), point, 40, ARB_ESTIMATES) == 1)
+    except Unfinished:
+        return False

@@ -8,10 +8,10 @@ import mpmath
 import sympy as sp
 
 from derive.calculus.approximate import approximate
-from derive.core.domains import Domain, Interval, Points
+from derive.calculus.totals import unevaluated
+from derive.core.domains import Domain, Points
 from derive.core.errors import InputError
 from derive.distributions.distribution import Distribution, Values
-from derive.notation.guarded import substitute
 
 _TOTAL_BITS = 80
 _TOTAL_TOLERANCE = 1e-18
@@ -79,11 +79,4 @@ def _negative_point(law: Distribution) -> sp.Expr | None:
 
 @lru_cache(maxsize=256)
 def _total(law: Distribution) -> mpmath.mpf | None:
-    return approximate(total_of(law.density, law.variable, law.support), bits=_TOTAL_BITS)
-
-
-def total_of(term: sp.Expr, variable: sp.Symbol, domain: Domain) -> sp.Expr:
-    """The unevaluated integral or sum of `term` over the domain."""
-    if isinstance(domain, Interval):
-        return (sp.Sum if domain.integers else sp.Integral)(term, (variable, domain.lower, domain.upper))
-    return sp.Add(*(substitute(term, {variable: point}) for point in domain.values))
+    return approximate(unevaluated(law.density, law.variable, law.support), bits=_TOTAL_BITS)

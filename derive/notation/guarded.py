@@ -80,11 +80,21 @@ def build(head: Callable[..., sp.Basic], *arguments: sp.Basic) -> sp.Basic:
     return result
 
 
-def substitute(expression: sp.Basic, values: Mapping[sp.Basic, sp.Basic]) -> sp.Basic:
-    """Like `xreplace`, but TooLarge in place of a hang."""
+def substitute(expression: sp.Basic, values: Mapping[sp.Basic, sp.Basic], hold: bool = False) -> sp.Basic:
+    """Like `xreplace`, but TooLarge in place of a hang; or, with `hold`, large arguments are held as they are."""
     if expression in values:
         return values[expression]
-    arguments = [substitute(argument, values) for argument in expression.args]
+    arguments = [substitute(argument, values, hold) for argument in expression.args]
     if all(new is old for new, old in zip(arguments, expression.args, strict=True)):
         return expression
+    if hold and expression.is_Pow:
+        arguments[1] = (
+            _held(arguments[1]) if any(factor.is_number for factor in sp.Mul.make_args(arguments[0])) else arguments[1]
+        )
+    elif expression.func in (sp.lowergamma, sp.uppergamma, sp.besselk) or (hold and expression.func in _FACTORIAL_LIKE):
+        arguments = [_held(argument) for argument in arguments]
     return build(expression.func, *arguments)
+
+
+def _held(number: sp.Basic) -> sp.Basic:
+    return sp.sign(number) * Held(abs(number)) if number.is_Rational and abs(number) > _LARGEST_WRITTEN_OUT else number

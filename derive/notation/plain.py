@@ -210,8 +210,7 @@ class Reader:
 def _require_clear_product(factors: tuple[Node, ...]) -> None:
     """Refuse a product without a sign that people read in two ways, or that is more likely a slip."""
     left, right = factors[-2:]
-    first = next(node for node in right.walk() if not node.children)
-    if first.kind == "NUMBER" and right.text[0] != "|" and left.text[-1] not in ")]|!":
+    if right.kind == "NUMBER" and left.text[-1] not in ")]|!":
         raise right.error(f"an operator is missing before {right.text}")
     if left.kind == "NAME" and right.kind == "bracket" and right.items[0].kind == "NAME":
         raise left.error(f"unknown function {left.text} (a product is written {left.text}*{right.items[0].text})")

@@ -104,6 +104,10 @@ class Node:
         """What stands between the brackets of a call, a list or a set."""
         return next((child.children for child in self.children if child.kind == "items"), ())
 
+    @property
+    def words(self) -> set[str]:
+        return {part.text for part in self.walk() if part.kind == "NAME"}
+
     def walk(self) -> Iterator[Node]:
         yield self
         for child in self.children:

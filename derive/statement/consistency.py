@@ -97,7 +97,7 @@ def _require_prior(prior: Prior, spaces: dict[sp.Symbol, Domain], facts: Facts) 
         for _, law in prior.parts:
             _require_law(law, others, facts, normalised=False)
         totals = [weight * _stated_total(law) for weight, law in prior.parts]
-        if (total := sp.expand(sp.Add(*totals))).is_Rational and total != 1:
+        if totals and (total := sp.expand(sp.Add(*totals))).is_Rational and total != 1:
             raise InputError(f"the probabilities add up to {total}, not 1")
     except InputError as error:
         raise InputError(f"prior of {prior.parameter}: {error}") from None

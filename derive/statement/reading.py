@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import lru_cache
 from graphlib import CycleError, TopologicalSorter
+from operator import attrgetter
 from typing import Any, TypeVar
 
 import sympy as sp
@@ -105,10 +106,6 @@ def _cached_variable(text: str, names: tuple[tuple[str, sp.Expr], ...]) -> Varia
     return read_variable(parse(text), Reader(dict(names)))
 
 
-def _words(node: Node) -> set[str]:
-    return {part.text for part in node.walk() if part.kind == "NAME"}
-
-
 def _assignment(node: Node) -> tuple[str, Node]:
     if node.kind != "comparison" or [child.kind for child in node.children[:-1]] != ["NAME", "RELATION"]:
         raise node.error("expected a name, = and a value, as in b = 2")
@@ -124,13 +121,13 @@ def _read_values(source: Source, declared: set[str]) -> tuple[Reader, dict[sp.Sy
     """
     assignments = _each(source, "let", _assignment)
     formulas = dict(assignments)
-    assumed = set().union(*_each(source, "assume", _words)) & {"e"}
+    assumed = set().union(*_each(source, "assume", attrgetter("words"))) & {"e"}
     names = {name: value for name, value in CONSTANTS.items() if name not in {*declared, *formulas, *assumed}}
     afterwards = {}
     if not formulas:
         return Reader(names), {}
-    others = (_each(source, key, _words) for key in source if key != "let")
-    used = set().union(*(words for entries in others for words in entries), *map(_words, formulas.values()))
+    others = (_each(source, key, attrgetter("words")) for key in source if key != "let")
+    used = set().union(*(words for entries in others for words in entries), *(node.words for node in formulas.values()))
     with under("let"):
         for name, node in assignments:
             if formulas[name].text != node.text:
@@ -138,7 +135,7 @@ def _read_values(source: Source, declared: set[str]) -> tuple[Reader, dict[sp.Sy
             if name not in used:
                 raise node.error(f"{name} does not occur in the problem")
         try:
-            order = list(TopologicalSorter({name: _words(node) for name, node in formulas.items()}).static_order())
+            order = list(TopologicalSorter({name: node.words for name, node in formulas.items()}).static_order())
         except CycleError as error:
             raise InputError(f"{error.args[1][0]} is defined in terms of itself") from None
         for name in filter(formulas.__contains__, order):
@@ -175,7 +172,7 @@ def _read_over(source: Source, reader: Reader) -> dict[sp.Symbol, Domain]:
 
 
 def _read_actions(node: Node, reader: Reader) -> Domain:
-    if ACTION.name in _words(node):
+    if ACTION.name in node.words:
         return require_members(read_space(node, reader, ACTION), "the set of actions")
     return reader.domain(node)
 

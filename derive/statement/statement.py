@@ -11,7 +11,8 @@ import sympy as sp
 from derive.checking.claims import Context
 from derive.core.domains import Domain
 from derive.notation.plain import Reader
-from derive.statement.data import Datum
+from derive.notation.syntax import parse
+from derive.statement.data import Datum, Observed
 from derive.statement.laws import Prior, Variable
 from derive.statement.losses import Loss
 from derive.statement.own_space import own_space
@@ -47,6 +48,18 @@ class Statement:
     @property
     def asks(self) -> tuple[str, ...]:
         return self.source.get("ask", ())
+
+    @cached_property
+    def words(self) -> frozenset[str]:
+        """Every name that the problem mentions."""
+        texts = (text for entries in self.source.values() for text in entries)
+        return frozenset(word for text in texts for word in parse(text).words)
+
+    def draws_of(self, variable: Variable) -> sp.Expr:
+        """The size, or where none is given, the number of the variable's draws in the data."""
+        own = (datum for datum in self.data if datum.variable == variable)
+        listed = sum(len(datum.values) if isinstance(datum, Observed) else 1 for datum in own)
+        return self.size if "size" in self.source or not listed else sp.Integer(listed)
 
     @cached_property
     def over(self) -> Mapping[sp.Symbol, Domain]:

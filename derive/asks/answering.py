@@ -1,0 +1,213 @@
+"""From the text of an ask to its result: by cases where the facts leave a condition open, then to digits."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+
+import sympy as sp
+
+from derive.asks.inquiry import Ask, Finding, Inquiry, Posteriors
+from derive.asks.outcomes import Outcome, outcome_of
+from derive.asks.registry import ASKS
+from derive.calculus.cases import Case, by_cases, joined, readable
+from derive.calculus.facts import Facts
+from derive.calculus.failures import DoesNotExist
+from derive.calculus.limits import limit_at
+from derive.calculus.tidy import tidy
+from derive.checking.steps import Prose, Step
+from derive.core.errors import InputError
+from derive.core.values import Status, weakest
+from derive.notation.plain import suggestion
+from derive.notation.syntax import Node, parse
+from derive.numerics import Divergent
+from derive.posterior.likelihood import ImpossibleData, known_facts
+from derive.statement.reading import under
+from derive.statement.statement import Statement
+
+
+@dataclass(frozen=True)
+class Result:
+    ask: str
+    label: sp.Expr | None = None  # None where the value does not exist
+    parts: tuple[Outcome, ...] = ()  # the one value, or the end points of a set
+    is_set: bool = False
+    quantities: tuple[tuple[sp.Expr, Outcome], ...] = ()
+    notes: tuple[Prose, ...] = ()
+    steps: tuple[Step, ...] = ()
+    extras: Mapping[str, Prose] = field(default_factory=dict)
+
+    @property
+    def status(self) -> Status:
+        return weakest(part.status for part in self.parts) if self.parts else Status.UNDEFINED
+
+
+@dataclass(frozen=True)
+class Question:
+    text: str
+    ask: Ask
+    arguments: tuple[Node, ...]
+    options: Mapping[str, Node]
+
+
+def read_question(text: str) -> Question:
+    with under("ask"):
+        node = parse(text)
+        name = node.head or next((part.text for part in node.walk() if part.kind == "NAME"), text)
+        if name not in ASKS:
+            raise node.error(f"unknown ask {name} ({suggestion(name, ASKS)})")
+        ask = ASKS[name]
+        named = [item for item in node.items if _option_name(item) in ask.options]
+        arguments = tuple(item for item in node.items if item not in named)
+        options = {_option_name(item): item.children[2] for item in named}
+        if not node.head or len(arguments) != ask.arguments or len(options) < len(named):
+            raise node.error(f"this ask is written {ask.usage}")
+    return Question(text, ask, arguments, options)
+
+
+def _option_name(item: Node) -> str:
+    is_assignment = item.kind == "comparison" and len(item.children) == 3 and item.children[1].text == "="
+    return item.children[0].text if is_assignment else ""
+
+
+def answer_all(statement: Statement, texts: Sequence[str], digits: int, engine: str) -> list[Result]:
+    """All the asks are read before any is worked on."""
+    questions = [read_question(text) for text in texts]
+    words = tuple(dict.fromkeys((*statement.asks, *texts)))
+    statement = replace(statement, source={**statement.source, "ask": words})
+    posteriors: Posteriors = {}
+    return [_answer(statement, question, posteriors, digits, engine) for question in questions]
+
+
+_Worked = tuple[Finding, Inquiry]
+
+
+def _answer(statement: Statement, question: Question, posteriors: Posteriors, digits: int, engine: str) -> Result:
+    facts, tried = known_facts(statement), []
+
+    def work(known: Facts) -> _Worked:
+        tried.append(inquiry := Inquiry(statement, known, question.arguments, question.options, posteriors))
+        return question.ask.handler(inquiry), inquiry
+
+    cases = by_cases(work, facts)
+    possible = [case for case in cases if not isinstance(case.outcome, ImpossibleData)]
+    if not possible:
+        raise InputError(str(cases[0].outcome))
+    found = [(case.outcome, case.conditions) for case in possible if not isinstance(case.outcome, DoesNotExist)]
+    notes = _notes(cases, facts)
+    if not found:
+        steps = tried[0].workings.derivation.steps if len(cases) == 1 else ()
+        return Result(question.text, notes=notes, steps=tuple(steps))
+    finding, known = _joined(found, facts)
+    proved = all(inquiry.workings.proved for (_, inquiry), _ in found)
+    result = Result(question.text, notes=notes, steps=_steps(found, facts))
+
+    def outcome(formula: sp.Expr) -> Outcome:
+        return outcome_of(_with_late_values(formula, statement, known), known, digits, engine, proved)
+
+    try:
+        parts = tuple(map(outcome, finding.value if isinstance(finding.value, tuple) else [finding.value]))
+        quantities = tuple((label, outcome(formula)) for label, formula in finding.quantities)
+    except Divergent:
+        return replace(result, notes=(*notes, ("An integral or sum that defines it is infinite.",)))
+    is_set = isinstance(finding.value, tuple)
+    if not is_set and parts[0].formula.is_infinite:
+        return replace(result, notes=(*notes, ("It is infinite.",)))
+    limits = [sp.Eq(*pair, evaluate=False) for pair in statement.afterwards.items()]
+    notes += tuple(
+        (
+            "This is the limit as " if pair.rhs.is_infinite else "This is the value when ",
+            pair.lhs,
+            " goes to " if pair.rhs.is_infinite else " is ",
+            pair.rhs,
+            ".",
+        )
+        for pair in limits
+    )
+    return replace(
+        result,
+        label=finding.label,
+        parts=parts,
+        is_set=is_set,
+        quantities=quantities,
+        notes=notes,
+        extras=finding.extras,
+    )
+
+
+def _with_late_values(formula: sp.Expr, statement: Statement, facts: Facts) -> sp.Expr:
+    for name, value in statement.afterwards.items():
+        if name in formula.free_symbols:
+            formula = (
+                limit_at(formula, name, value, -sp.sign(value), facts)
+                if value.is_infinite
+                else tidy(formula.subs(name, value), facts)
+            )
+    return formula
+
+
+def _when(conditions: Sequence[sp.Basic], facts: Facts) -> sp.Basic:
+    return sp.And(*(readable(condition, facts) for condition in conditions))
+
+
+def _notes(cases: Sequence[Case[_Worked]], facts: Facts) -> tuple[Prose, ...]:
+    """A note that does not hold in every case says in which it does."""
+    by_case = [
+        [(str(case.outcome),)] if isinstance(case.outcome, DoesNotExist) else case.outcome[1].workings.notes
+        for case in cases
+    ]
+    answered = [
+        own for own, case in zip(by_case, cases, strict=True) if not isinstance(case.outcome, DoesNotExist)
+    ] or by_case
+    notes: list[Prose] = []
+    for case, own in zip(cases, by_case, strict=True):
+        for note in own:
+            if all(note in other for other in answered):
+                notes.append(note)
+            elif isinstance(case.outcome, ImpossibleData):
+                notes.append(("The data cannot occur if ", _when(case.conditions, facts), "."))
+            else:
+                notes.append(("If ", _when(case.conditions, facts), ": ", *note))
+    return tuple(dict.fromkeys(notes))
+
+
+def _steps(found: Sequence[tuple[_Worked, tuple[sp.Basic, ...]]], facts: Facts) -> tuple[Step, ...]:
+    if len(found) == 1:
+        return tuple(found[0][0][1].workings.derivation.steps)
+    steps: list[Step] = []
+    for number, ((_, inquiry), conditions) in enumerate(found, 1):
+        own = list(inquiry.workings.derivation.steps)
+        common = min(_shared_length(own, other.workings.derivation.steps) for (_, other), _ in found)
+        steps += own[:common] if number == 1 else []
+        for index, step in enumerate(own[common:]):
+            opening = ("Suppose that ", _when(conditions, facts), ". ", *step.reason)
+            steps.append(
+                replace(step, heading=f"Case {number}", reason=opening) if index == 0 else replace(step, heading="")
+            )
+    return tuple(steps)
+
+
+def _shared_length(first: Sequence[Step], second: Sequence[Step]) -> int:
+    pairs = enumerate(zip(first, second, strict=False))
+    return next(
+        (index for index, (a, b) in pairs if (a.claim, a.reason) != (b.claim, b.reason)), min(len(first), len(second))
+    )
+
+
+def _joined(found: Sequence[tuple[_Worked, tuple[sp.Basic, ...]]], facts: Facts) -> tuple[Finding, Facts]:
+    (first, inquiry), _ = found[0]
+    if len(found) == 1:
+        return first, inquiry.facts
+    shared = [fact for fact in inquiry.facts.conditions if all(fact in own.facts.conditions for (_, own), _ in found)]
+    known = replace(inquiry.facts, conditions=tuple(shared))
+
+    def join(values: Sequence[sp.Expr]) -> sp.Expr:
+        cases = zip(values, found, strict=True)
+        return joined([(own.facts.spelled_out(value), conditions) for value, ((_, own), conditions) in cases], known)
+
+    values = [finding.value for (finding, _), _ in found]
+    if not isinstance(first.value, tuple):
+        return Finding(first.label, join(values)), known
+    if len({len(value) for value in values}) > 1:
+        raise InputError(f"the number of intervals depends on whether {found[0][1][0]}; state it under assume")
+    return Finding(first.label, tuple(map(join, zip(*values, strict=True)))), known

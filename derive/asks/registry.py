@@ -1,0 +1,23 @@
+"""Every ask, by its name."""
+
+from derive.asks import bayesian, decisions, densities
+from derive.asks.inquiry import Ask
+
+ASKS = {
+    "posterior": Ask("posterior", densities.posterior, arguments=0),
+    "density": Ask("density(G) or density(G, at=V)", densities.density, options=("at",)),
+    "mean": Ask("mean(G)", bayesian.mean),
+    "variance": Ask("variance(G)", bayesian.variance),
+    "sd": Ask("sd(G)", bayesian.standard_deviation),
+    "median": Ask("median(G)", bayesian.median),
+    "mode": Ask("mode(G)", bayesian.mode),
+    "quantile": Ask("quantile(G, q)", bayesian.quantile, arguments=2),
+    "P": Ask("P(EVENT)", bayesian.chance),
+    "interval": Ask("interval(G, level)", bayesian.interval, arguments=2),
+    "hpd": Ask("hpd(G, level)", bayesian.hpd, arguments=2),
+    "evidence": Ask("evidence", bayesian.evidence, arguments=0),
+    "bayes_factor": Ask("bayes_factor(EVENT)", bayesian.bayes_factor),
+    "estimate": Ask("estimate(G)", decisions.estimate),
+    "risk": Ask("risk(RULE) or risk(RULE, at=V)", decisions.risk, options=("at", "of")),
+    "bayes_risk": Ask("bayes_risk(RULE)", decisions.bayes_risk, options=("of",)),
+}

@@ -1,0 +1,31 @@
+"""Outcomes of symbolic work other than a formula."""
+
+import sympy as sp
+
+from derive.core.errors import Unfinished
+
+
+class DoesNotExist(Exception):
+    """There is no such value. That is an answer and no failure; the message is a sentence that gives the cause."""
+
+
+class Infinite(DoesNotExist):
+    """An integral or sum does not converge absolutely."""
+
+    def __init__(self, cause: str = "An integral or sum is infinite.") -> None:
+        super().__init__(cause)
+
+
+class NoClosedForm(Unfinished):
+    """Going on needs a formula, and none was found."""
+
+
+class Undecided(Unfinished):
+    """The result depends on a condition that the facts leave open; `by_cases` takes it both ways."""
+
+    def __init__(self, condition: sp.Basic) -> None:
+        super().__init__(f"the answer depends on whether {condition}; state it under assume")
+        self.condition = condition
+
+    def __reduce__(self) -> tuple[type, tuple]:
+        return type(self), (self.condition,)

@@ -1,0 +1,204 @@
+"""Minimising the expectation of a loss that is given as a formula."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from contextlib import suppress
+from dataclasses import replace
+
+import sympy as sp
+
+from derive.calculus.cases import formula_by_cases
+from derive.calculus.extrema import Peak, local_peaks, slopes
+from derive.calculus.facts import Facts
+from derive.calculus.failures import DoesNotExist, Infinite, NoClosedForm, Undecided
+from derive.calculus.pieces import Piece, cut, inner_point, smooth_pieces
+from derive.calculus.shapes import is_count
+from derive.calculus.tidy import is_closed, signed_symbols, size, tidy
+from derive.calculus.zeros import turning_points
+from derive.checking.claims import Claim, Relation
+from derive.core.domains import Interval
+from derive.core.errors import InputError
+from derive.notation.labels import Label
+from derive.posterior.posterior import Belief
+from derive.posterior.quantiles import Optimum, optimum_among
+from derive.posterior.summaries import expectation, quantile_of
+from derive.posterior.workings import Workings
+from derive.statement.losses import ACTION
+
+_RISK = Label("{}({})", sp.Symbol("rho"), ACTION)
+_LONGEST_SHOWN = 400
+
+
+def minimise_formula(
+    belief: Belief, loss: sp.Expr, target: sp.Expr, actions: Interval | None, workings: Workings
+) -> Optimum:
+    span = actions or _where_defined(loss, target, belief)
+    try:
+        if (found := _by_weighted_quantile(belief, loss, span, workings)) is not None:
+            return found
+        risk, facts = _by_moments(belief, loss, span, workings) or _directly(belief, loss, span, workings)
+    except Infinite:
+        return _at_an_end(belief, loss, target, workings)
+    found = _least(risk, span, facts, belief, loss, workings)
+    moments = {name: value for name, value in facts.named if name not in belief.facts.values}
+    spans = tuple((lower.xreplace(moments), upper.xreplace(moments)) for lower, upper in found.spans)
+    return replace(found, value=tidy(found.value.xreplace(moments), belief.facts), spans=spans)
+
+
+def _where_defined(loss: sp.Expr, target: sp.Expr, belief: Belief) -> Interval:
+    """The reals; or, where the loss divides by the action or takes its log, the stretch that holds the target."""
+    inner = [power.base for power in loss.atoms(sp.Pow) if not is_count(power.exp)] + [
+        part.args[0] for part in loss.atoms(sp.log)
+    ]
+    edges = sp.Mul(*(sp.factor_terms(part).as_independent(ACTION, as_Add=False)[1] for part in inner))
+    edges = sp.Mul(*{factor.as_base_exp()[0] for factor in sp.Mul.make_args(edges) if factor.free_symbols == {ACTION}})
+    parts = cut(Interval(), turning_points(edges, ACTION, Interval(), belief.facts))
+    holding = (part for part in parts if belief.hull.decide(sp.And(*part.bounds(target))))
+    chosen = next(holding, None) if len(parts) > 1 else parts[0]
+    if chosen is None:
+        raise InputError("loss: it is undefined for some actions; say under actions where delta may lie")
+    return replace(chosen, lower_open=True, upper_open=True)
+
+
+def _by_weighted_quantile(belief: Belief, loss: sp.Expr, span: Interval, workings: Workings) -> Optimum | None:
+    """For a loss that is linear on each side of one kink, with slopes in a fixed ratio."""
+    facts = belief.hull
+    if not (span.lower.is_infinite and span.upper.is_infinite):
+        return None
+    try:
+        pieces = smooth_pieces(loss, ACTION, Interval(), facts)
+    except (Undecided, NoClosedForm):
+        return None
+    if len(pieces) != 2:
+        return None
+    kink, (falling, rising) = pieces[0].span.upper, (piece.formula.diff(ACTION) for piece in pieces)
+    level = tidy(falling / (falling - rising), facts) if falling != rising else sp.nan
+    if rising.has(ACTION) or level.has(sp.nan, ACTION, *belief.variables):
+        return None
+    if not all(
+        facts.equal(piece.formula.xreplace({ACTION: kink}), pieces[0].formula.xreplace({ACTION: kink}))
+        for piece in pieces[1:]
+    ):
+        return None
+    cost, weight = sp.factor_terms(rising).as_independent(*belief.variables, as_Add=False)
+    if not facts.is_positive(weight) or not belief.facts.holds(sp.And(cost > 0, level > 0, level < 1)):
+        return None
+    weighted = belief
+    if weight != 1:
+        normaliser = belief.normaliser * expectation(
+            belief, weight, workings, "The loss has a weight, which tilts the posterior"
+        )
+        weighted = Belief(
+            tuple(cell.times(weight) for cell in belief.cells), tidy(normaliser, belief.facts), belief.facts
+        )
+    workings.derivation.cite(
+        Claim(Label("P({} <= {})", kink, ACTION), Relation.EQUAL, level),
+        "The loss has the slopes ", falling, " and ", rising, " in ", ACTION,
+        f", so its expectation stops falling where, under the {'tilted ' * (weight != 1)}posterior",
+    )  # fmt: skip
+    return quantile_of(weighted, kink, level, workings)
+
+
+def _by_moments(belief: Belief, loss: sp.Expr, span: Interval, workings: Workings) -> tuple[sp.Expr, Facts] | None:
+    """For a sum of products a(δ) b(θ). Terms free of δ are left out, so the others may be finite without them."""
+    signed = signed_symbols(loss, belief.hull.inside(ACTION, span))
+    opened = sp.expand(loss.xreplace(signed), deep=True).xreplace({new: old for old, new in signed.items()})
+    weights: dict[sp.Expr, sp.Expr] = defaultdict(lambda: sp.S.Zero)
+    for term in sp.Add.make_args(opened):
+        weight, shape = sp.factor_terms(term).as_independent(ACTION, as_Add=False)
+        if shape.has(*belief.variables):
+            return None
+        weights[shape] += weight
+    rest, risk, facts = weights.pop(sp.S.One, sp.S.Zero), sp.S.Zero, belief.facts
+    for index, shape in enumerate(sp.ordered(weights)):
+        constant, weight = tidy(weights[shape], belief.hull).as_independent(*belief.variables, as_Add=False)
+        reason = ["The expected loss depends on the action through these expectations"] * (
+            index == 0 or not workings.derivation.steps
+        )
+        moment = expectation(belief, weight, workings, *reason) if weight != 1 else weight
+        if not is_closed(moment):
+            name = Label(workings.conditional("E[{}]"), weight)
+            facts = facts.naming({name: moment}) if facts.is_number(moment) else facts
+            moment = name if name in facts.values else moment
+        risk += constant * moment * shape
+    if not belief.has_expectation(rest):
+        workings.note(
+            "Every action has an infinite expected loss. This one still does better than any other in the expected difference of the losses."
+        )
+    workings.derivation.cite(Claim(_RISK, Relation.EQUAL, risk + Label("constant")), "So the expected loss is")
+    return risk, facts
+
+
+def _directly(belief: Belief, loss: sp.Expr, span: Interval, workings: Workings) -> tuple[sp.Expr, Facts]:
+    facts = belief.facts.inside(ACTION, span)
+    risk = formula_by_cases(lambda known: replace(belief, facts=known).expect(loss), facts, [ACTION])
+    if size(risk) + size(definition := belief.definition(loss)) < _LONGEST_SHOWN:
+        workings.under(facts)
+        workings.work_out(_RISK, definition, risk, "The expected loss of the action ", ACTION)
+    return risk, belief.facts
+
+
+def _least(risk: sp.Expr, span: Interval, facts: Facts, belief: Belief, loss: sp.Expr, workings: Workings) -> Optimum:
+    pieces = smooth_pieces(-risk, ACTION, span, facts)
+    stretches = [slope for piece in pieces for slope in slopes(piece, ACTION, facts)]
+    peaks = local_peaks(stretches, ACTION, facts)
+    jumps = {}
+    if loss.has(sp.Piecewise) and any(cell.at or any(own.integers for _, own in cell.ranges) for cell in belief.cells):
+        # With point masses the expected loss can jump, and the value at the jump is its own.
+        points = {end for cell in belief.cells for _, end in cell.at} | {piece.span.upper for piece in pieces[:-1]}
+        allowed = [point for point in sp.ordered(points) if facts.holds(sp.And(*span.bounds(point)))]
+        jumps = {point: -belief.expect(loss.xreplace({ACTION: point})) for point in allowed}
+        peaks += [Peak(point, point, value) for point, value in jumps.items()]
+    found = optimum_among(peaks, ACTION, facts, all(stretch.proved for stretch in stretches))
+    lower, upper = found.spans[0]
+    if lower != upper:
+        return replace(
+            found,
+            value=inner_point(Interval(lower, upper))
+            if lower.is_infinite or upper.is_infinite
+            else (lower + upper) / 2,
+        )
+    excluded = [end for end, is_open in ((span.lower, span.lower_open), (span.upper, span.upper_open)) if is_open]
+    approached = (peak.height(ACTION, facts) for peak in peaks if peak.lower == lower and lower in jumps)
+    if lower in excluded or any(not facts.at_most(height, jumps[lower]) for height in approached):
+        raise DoesNotExist(
+            f"There is no Bayes action: the expected loss nears its least value at {lower} without reaching it."
+        )
+    _show_minimum(pieces, lower, facts, workings)
+    return found
+
+
+def _show_minimum(pieces: list[Piece], point: sp.Expr, facts: Facts, workings: Workings) -> None:
+    for piece in pieces:
+        inside = (sp.Lt(piece.span.lower, point, evaluate=False), sp.Lt(point, piece.span.upper, evaluate=False))
+        if all(map(facts.decide, inside)) and size(slope := -piece.formula.diff(ACTION)) < _LONGEST_SHOWN:
+            workings.under(replace(facts, named=tuple(pair for pair in facts.named if not isinstance(pair[0], Label))))
+            workings.solve(slope, sp.S.Zero, ACTION, point, "At its minimum the slope vanishes")
+            return
+    workings.derivation.cite(
+        Claim(ACTION, Relation.EQUAL, point), "Comparing the local minima, the kinks and the ends gives"
+    )
+
+
+def _at_an_end(belief: Belief, loss: sp.Expr, target: sp.Expr, workings: Workings) -> Optimum:
+    """A weight that is infinite at an end of the range can leave only the action at that end a finite loss."""
+    ends = {
+        target.xreplace({x: end})
+        for cell in belief.cells
+        for x, span in cell.ranges
+        for end in (span.lower, span.upper)
+    }
+    for end in sp.ordered(end for end in ends if end.is_finite and not end.has(*belief.variables)):
+        with suppress(Infinite):
+            expectation(
+                belief,
+                tidy(loss.xreplace({ACTION: end}), belief.hull),
+                workings,
+                "The action ",
+                end,
+                " has a finite expected loss",
+            )
+            workings.note("Every action but ", end, " has an infinite expected loss.")
+            return Optimum.at(end)
+    raise DoesNotExist("The expected loss is infinite, so there is no Bayes action.")

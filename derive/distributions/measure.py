@@ -1,0 +1,184 @@
+"""A measure on one or more variables, as a sum of cells, and the one way to integrate against it."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+
+import sympy as sp
+
+from derive.calculus.cases import formula_by_cases, settled
+from derive.calculus.facts import Facts
+from derive.calculus.failures import NoClosedForm
+from derive.calculus.pieces import smooth_pieces
+from derive.calculus.tidy import is_closed, tidy
+from derive.calculus.totals import total, unevaluated
+from derive.core.domains import Interval, Points
+from derive.distributions.distribution import Distribution
+from derive.notation.guarded import substitute
+from derive.numerics import Unbounded
+
+Range = tuple[sp.Symbol, Interval]
+
+
+def indicator(condition: sp.Basic) -> sp.Expr:
+    return sp.Piecewise((1, condition), (0, True))
+
+
+@dataclass(frozen=True)
+class Cell:
+    """Some variables are fixed `at` a point, and `density` is over the `ranges` of the others.
+
+    No range depends on a variable: such a bound is an indicator in the density, so any order of integration will do.
+    """
+
+    density: sp.Expr = sp.S.One
+    at: tuple[tuple[sp.Symbol, sp.Expr], ...] = ()
+    ranges: tuple[Range, ...] = ()
+
+    def here(self, expression: sp.Basic) -> sp.Basic:
+        return substitute(expression, dict(self.at)) if self.at else expression
+
+    def times(self, factor: sp.Expr, where: sp.Basic = sp.true) -> Cell:
+        """The condition comes first, since the factor may be undefined where it fails."""
+        where = self.here(where)
+        return replace(
+            self, density=self.density * indicator(where) * self.here(factor) if where != sp.false else sp.S.Zero
+        )
+
+    def with_law(self, density: sp.Expr, law: Distribution) -> Iterator[Cell]:
+        """With one more variable, which has this density on the law's support, given the variables before it."""
+        x, support = law.variable, law.support.substitute(dict(self.at))
+        if isinstance(support, Points):
+            yield from (replace(self, at=(*self.at, (x, point))).times(density) for point in support.values)
+            return
+        earlier = dict(self.ranges).keys()
+        span = support
+        if not earlier.isdisjoint(support.lower.free_symbols):
+            span = replace(span, lower=-sp.oo)
+        if not earlier.isdisjoint(support.upper.free_symbols):
+            span = replace(span, upper=sp.oo)
+        where = sp.And(*(bound for bound in support.bounds(x) if not earlier.isdisjoint(bound.free_symbols)))
+        yield replace(self, ranges=(*self.ranges, (x, span))).times(density, where)
+
+    def inside(self, facts: Facts, without: Collection[sp.Symbol] = ()) -> Facts:
+        for variable, span in self.ranges:
+            facts = facts if variable in without else facts.inside(variable, span)
+        return facts
+
+    def definition(self, weight: sp.Expr = sp.S.One) -> sp.Expr:
+        """The unevaluated integral of the weight."""
+        term = self.here(weight) * self.density
+        for variable, span in self.ranges:
+            term = unevaluated(term, variable, span)
+        return term
+
+
+def cells_of(laws: Iterable[Distribution]) -> list[Cell]:
+    cells = [Cell()]
+    for law in laws:
+        cells = [larger for cell in cells for larger in cell.with_law(law.density, law)]
+    return cells
+
+
+def refined(cells: Iterable[Cell], facts: Facts) -> list[Cell]:
+    """Cut at the kinks that involve one variable alone, and without the cells that have no mass."""
+    done = []
+    for cell in cells:
+        parts = [replace(cell, density=_with_constants_settled(cell.density, dict(cell.ranges), facts))]
+        for index in range(len(cell.ranges)):
+            parts = [smaller for part in parts for smaller in _cut_along(part, index, facts)]
+        done += [part for part in parts if part.density != 0]
+    return done
+
+
+def _with_constants_settled(product: sp.Expr, variables: Collection[sp.Symbol], facts: Facts) -> sp.Expr:
+    factors = sorted(sp.Mul.make_args(product), key=lambda factor: not isinstance(factor, sp.Piecewise))
+    result = sp.S.One
+    for factor in factors:
+        is_open_choice = factor.has(sp.Piecewise) and factor.free_symbols.isdisjoint(variables)
+        result *= settled(factor, facts, insist=True) if is_open_choice else factor
+        if result == 0:
+            break
+    return result
+
+
+def _cut_along(cell: Cell, index: int, facts: Facts) -> list[Cell]:
+    x, span = cell.ranges[index]
+    others = {variable for variable, _ in cell.ranges} - {x}
+    factors = [part for factor in sp.Mul.make_args(cell.density) for part in _single_indicators(factor)]
+    own = sp.Mul(*(factor for factor in factors if factor.free_symbols.isdisjoint(others)))
+    rest = sp.Mul(*(factor for factor in factors if not factor.free_symbols.isdisjoint(others)))
+    try:
+        pieces = smooth_pieces(own, x, span, facts)
+    except (NoClosedForm, Unbounded):
+        return [cell]
+    before, after = cell.ranges[:index], cell.ranges[index + 1 :]
+    return [
+        Cell(piece.formula * rest, cell.at, (*before, (x, piece.span), *after))
+        for piece in pieces
+        if piece.formula != 0
+    ]
+
+
+def _single_indicators(factor: sp.Expr) -> list[sp.Expr]:
+    if isinstance(factor, sp.Piecewise) and factor == indicator(factor.args[0].cond):
+        return [indicator(condition) for condition in sp.And.make_args(factor.args[0].cond)]
+    return [factor]
+
+
+def integral(cells: Sequence[Cell], weight: sp.Expr, facts: Facts, thorough: bool = True) -> sp.Expr:
+    """Raises Infinite unless it converges absolutely."""
+    parts = []
+    for cell in cells:
+        own = settled(cell.here(weight), cell.inside(facts))
+        parts.append(integrate_out(own * cell.density, cell.ranges, facts, own.free_symbols, thorough))
+        if len(own.free_symbols & dict(cell.ranges).keys()) > 0 and len(cell.ranges) > 1:
+            _require_absolute_convergence(own, cell, facts)
+    return sp.Add(*parts)
+
+
+def _require_absolute_convergence(weight: sp.Expr, cell: Cell, facts: Facts) -> None:
+    """An iterated integral of either sign can be finite where the double integral is not."""
+    inside = cell.inside(facts)
+    if isinstance(weight, sp.Piecewise) and all(value.is_number for value, _ in weight.args):
+        return
+    for term in sp.Add.make_args(sp.expand(weight, power_exp=False, log=False)):
+        if not (inside.decide(sp.Ge(term, 0, evaluate=False)) or inside.decide(sp.Le(term, 0, evaluate=False))):
+            if inside.decide(sp.Ge(weight, 0, evaluate=False)):
+                return
+            integrate_out(abs(term) * cell.density, cell.ranges, facts, last=term.free_symbols, thorough=False)
+
+
+def integrate_out(
+    term: sp.Expr, ranges: Sequence[Range], facts: Facts, last: Collection[sp.Symbol] = (), thorough: bool = True
+) -> sp.Expr:
+    """Over all the ranges, in an order that gives a closed form if one does. Variables in `last` are tried last."""
+    term = _with_constants_settled(term, dict(ranges), facts)
+    if not ranges or term == 0:
+        return term
+    if len(ranges) == 1:
+        return total(term, *ranges[0], facts, thorough)
+    attempts = []
+    for x, span in sorted(ranges[::-1], key=lambda item: item[0] in last):
+        outer = [item for item in ranges if item[0] != x]
+
+        def inner(known: Facts, own: Range = (x, span)) -> sp.Expr:
+            return tidy(integrate_out(term, [own], known, thorough=False), known)
+
+        partial = formula_by_cases(inner, Cell(ranges=tuple(outer)).inside(facts), about=dict(outer))
+        attempts.append(integrate_out(partial, outer, facts, last, thorough=False))
+        if is_closed(attempts[-1]):
+            break
+    return min(attempts, key=_depth)
+
+
+def _depth(expression: sp.Expr) -> int:
+    """How deeply its integrals and sums are nested."""
+    own = len(expression.limits) if isinstance(expression, sp.Integral | sp.Sum) else 0
+    return own + max(map(_depth, expression.args), default=0)
+
+
+def expect(weight: sp.Expr, laws: Sequence[Distribution], facts: Facts) -> sp.Expr:
+    """The expectation of a formula in the laws' variables, each law given those before it."""
+    return tidy(integral(refined(cells_of(laws), facts), weight, facts), facts)

@@ -1,0 +1,119 @@
+"""The prior as a measure: mixtures, conditional priors, priors on a function of the parameter, and Jeffreys' prior."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import replace
+from graphlib import CycleError, TopologicalSorter
+
+import sympy as sp
+
+from derive.calculus.cases import settled
+from derive.calculus.facts import Facts
+from derive.calculus.failures import Infinite
+from derive.calculus.tidy import tidy
+from derive.calculus.totals import total
+from derive.checking.steps import Derivation
+from derive.core.domains import Domain, Interval
+from derive.core.errors import InputError
+from derive.distributions.distribution import Distribution
+from derive.distributions.measure import Cell, expect
+from derive.notation.labels import Label
+from derive.notation.plain import membership
+from derive.posterior.kernels import split_kernel
+from derive.posterior.likelihood import in_parameter_space
+from derive.posterior.naming import Names
+from derive.statement.laws import Mixture, Prior
+from derive.statement.statement import Statement
+
+
+def prior_cells(statement: Statement, names: Names, facts: Facts, derivation: Derivation) -> list[Cell]:
+    if statement.parameters and not statement.priors:
+        raise InputError(f'this needs a prior, such as "{statement.parameters[0]} ~ jeffreys"')
+    cells = [Cell()]
+    for prior in _in_order(statement.priors):
+        parts = _jeffreys(prior.parameter, statement, facts, derivation) if prior.is_jeffreys else prior.parts
+        is_relative = len(parts) > 1 or not prior.free_symbols.isdisjoint(statement.parameters)
+        laws = [(weight, names.within(law)) for weight, law in parts]
+        known = in_parameter_space(statement, facts.naming(names.values)) if is_relative else facts
+        densities = [(weight * (_normalised(law, known) if is_relative else law.density), law) for weight, law in laws]
+        cells = [larger for cell in cells for density, law in densities for larger in cell.with_law(density, law)]
+    restrictions = [fact for fact in statement.context.facts if not fact.free_symbols.isdisjoint(statement.parameters)]
+    cells = [cell.times(sp.S.One, sp.And(*restrictions)) for cell in cells]
+    for parameter, space in statement.stated_over.items():
+        cells = [part for cell in cells for part in _restricted(cell, parameter, space)]
+    return cells
+
+
+def _in_order(priors: tuple[Prior, ...]) -> list[Prior]:
+    """Each after those that it depends on."""
+    by_parameter = {prior.parameter: prior for prior in priors}
+    needs = {prior.parameter: [name for name in by_parameter if name in prior.free_symbols] for prior in priors}
+    try:
+        return [by_parameter[name] for name in TopologicalSorter(needs).static_order()]
+    except CycleError as error:
+        raise InputError(
+            f"prior: the priors of {' and '.join(map(str, error.args[1][1:]))} depend on each other"
+        ) from None
+
+
+def _normalised(law: Distribution, facts: Facts) -> sp.Expr:
+    """A typed part of a mixture, or a typed conditional prior, is scaled to total 1 unless it is improper."""
+    if law.family is None:
+        others = replace(facts, conditions=tuple(fact for fact in facts.conditions if not fact.has(law.variable)))
+        with suppress(Infinite):
+            return law.density / tidy(total(law.density, law.variable, law.support, others), others)
+    return law.density
+
+
+def _restricted(cell: Cell, parameter: sp.Symbol, space: Domain) -> Iterator[Cell]:
+    spans = dict(cell.ranges)
+    if parameter in spans and space.discrete and not spans[parameter].integers:
+        # A density confined to separate points gives them masses in proportion to it.
+        others = tuple(item for item in cell.ranges if item[0] != parameter)
+        density = cell.times(sp.S.One, membership(parameter, spans[parameter])).density
+        yield from Cell(sp.S.One, cell.at, others).with_law(density, Distribution.typed(parameter, density, space))
+    else:
+        bounds = replace(space, integers=False) if parameter in spans and isinstance(space, Interval) else space
+        yield cell.times(sp.S.One, membership(parameter, bounds))
+
+
+def _jeffreys(theta: sp.Symbol, statement: Statement, facts: Facts, derivation: Derivation) -> Mixture:
+    """The root of the Fisher information for this parameter, the others being held fixed."""
+    observed = {datum.variable for datum in statement.data}
+    laws = [variable.distribution for variable in statement.model if variable in observed or not observed]
+    laws = [law for law in laws if theta in law.free_symbols]
+    space = statement.over[theta]
+    if not laws or space.discrete:
+        raise InputError(f"prior: Jeffreys' prior for {theta} needs a model with {theta} as a continuous parameter")
+    inside = in_parameter_space(statement, facts)
+    scores = [_score(law, theta, inside) for law in laws]
+    counts = [statement.draws_of(variable) for variable in statement.model if variable.distribution in laws]
+    information = sp.Add(
+        *(count * expect(score**2, [law], inside) for count, score, law in zip(counts, scores, laws, strict=True))
+    )
+    information = tidy(information / counts[0], inside)
+    density = split_kernel(tidy(sp.sqrt(information), inside), [theta])[1]
+
+    derivation.section("Jeffreys' prior")
+    outer = derivation.context
+    derivation.context = replace(outer, facts=inside.conditions, integers=inside.integers)
+    definitions = (
+        count / counts[0] * next(iter(Cell().with_law(law.density, law))).definition(score**2)
+        if isinstance(law.support, Interval)
+        else count / counts[0] * expect(score**2, [law], inside)
+        for count, score, law in zip(counts, scores, laws, strict=True)
+    )
+    label = derivation.define(
+        Label("I({})", theta), sp.Add(*definitions), "The Fisher information is the mean square of the score"
+    )
+    derivation.equate(label, information, "Jeffreys' prior is proportional to its square root")
+    derivation.context = outer
+    return ((sp.S.One, Distribution.typed(theta, density, space)),)
+
+
+def _score(law: Distribution, theta: sp.Symbol, facts: Facts) -> sp.Expr:
+    known = facts.inside(law.variable, law.support)
+    logarithm = sp.log(law.density) if law.formula.has(sp.Piecewise) else law.log_density
+    return tidy(settled(logarithm, known).diff(theta), known)
