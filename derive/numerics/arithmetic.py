@@ -31,6 +31,7 @@ _precision_lock = threading.RLock()  # both libraries keep one precision for all
 class Arithmetic(ABC):
     rigorous: bool  # whether a result encloses the true value
     nan: Number
+    _few_columns = math.inf  # up to which a matrix product does not pay
 
     @contextmanager
     def precision(self, bits: int) -> Iterator[None]:
@@ -85,6 +86,14 @@ class Arithmetic(ABC):
         """The dot product of each row of one with each row of the other."""
         return [[self.dot(row, other) for other in right] for row in left]
 
+    def gram(self, columns: Matrix, weights: Sequence[Number]) -> Matrix:
+        """The weighted dot product of each column with each."""
+        weighted = [list(map(mul, column, weights)) for column in columns]
+        if len(columns) > self._few_columns:
+            return self.dots(weighted, columns)
+        lower = [[self.dot(own, other) for other in columns[: row + 1]] for row, own in enumerate(weighted)]
+        return [[lower[max(i, j)][min(i, j)] for j in range(len(lower))] for i in range(len(lower))]
+
     def exp(self, x: Number) -> Number:
         return self.operation(SPECIALS[sp.exp])(x)
 
@@ -116,6 +125,7 @@ class Balls(Arithmetic):
     """Arb's real balls. When not rigorous, quadrature errors are estimated, and the radius tracks rounding alone."""
 
     nan = arb.nan()
+    _few_columns = 3
 
     def __init__(self, rigorous: bool) -> None:
         self.rigorous = rigorous
@@ -186,6 +196,8 @@ class Boxes(Balls):
         return x + acb(error, error)
 
     def operation(self, special: Special) -> Operation:
+        if special is SPECIALS[sp.exp]:
+            return _box_exp
         ball, holomorphic = special.ball, special.holomorphic
         if holomorphic is None:
             raise Unsupported("the integrand holds a function that cannot be bounded off the real line")
@@ -204,6 +216,14 @@ class Boxes(Balls):
     def square(self, x: Number) -> Number:
         real, imaginary = x.real, x.imag
         return acb(_real_square(real) - _real_square(imaginary), 2 * real * imaginary)
+
+
+def _box_exp(z: Number) -> Number:
+    # On a wide box Arb bounds the exponent to 30 bits only, which is far too loose for a log-likelihood of -1e11.
+    middle = z.real.mid()
+    if -1e6 < middle < 1e6:
+        return z.exp() if z.is_finite() else Boxes.nan
+    return (z - middle).exp() * middle.exp()
 
 
 def _real_square(x: Number) -> Number:

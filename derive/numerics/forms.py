@@ -98,7 +98,8 @@ class _Splitter:
 
     def _split_sum(self, expression: sp.Expr) -> Form:
         forms = [self.split(term) for term in expression.args]
-        if len({exponent for _, exponent in forms}) > 1:
+        # An inner sum's exponent depends on the choice made for it, so equal exponents now may differ later.
+        if len({exponent for _, exponent in forms}) > 1 or not expression.atoms(sp.Add).isdisjoint(self.contested):
             self.contested[expression] = None
         _, lead = forms[self.largest.get(expression, 0)]
         return sp.Add(*(plain * sp.exp(_difference(own, lead, self.variable)) for plain, own in forms)), lead

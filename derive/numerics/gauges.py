@@ -25,6 +25,7 @@ from derive.numerics.scope import Scope
 from derive.numerics.tails import TooEarly
 
 _OFF_CENTRE = 0.140625
+_ELEMENTARY = (sp.exp, sp.log, sp.sin, sp.cos, sp.sinh, sp.cosh, sp.tanh, sp.atan, sp.erf, sp.erfc)
 
 
 @dataclass(frozen=True)
@@ -73,7 +74,7 @@ class Gauge(ABC):
 
     @abstractmethod
     def fit(self, centre: Number, half: Number, tolerance: float, most_nodes: float) -> Fit | None:
-        """None if the panel had better be split."""
+        """None if the panel had better be split. A fit may need more nodes, where splitting would not save any."""
 
     @abstractmethod
     def tail(self, reach: int) -> tuple[float, bool]:
@@ -85,6 +86,7 @@ class ProvingGauge(Gauge):
     2 M rho^-m / (rho - 1) of f. A rule with positive weights that is exact for it errs by at most twice that."""
 
     _NARROW, _USUAL, _WIDEST = 2.5, 4.0, 2.0**20
+    _FLAT, _MOST_NODES = 0.25, 2000  # a bound that hardly grows with the ellipse is loose, and stays so when split
 
     @cached_property
     def _enclosure(self) -> Enclosure:
@@ -119,8 +121,11 @@ class ProvingGauge(Gauge):
 
         rho, best = self._USUAL, on_ellipse(self._USUAL)
         if best.degree(tolerance) > most_nodes:
-            best = on_ellipse(self._NARROW)
-            return best if best.degree(tolerance) <= most_nodes else None
+            narrow = on_ellipse(self._NARROW)
+            if narrow.degree(tolerance) <= most_nodes:
+                return narrow
+            if not best.level - narrow.level < self._FLAT or best.degree(tolerance) > self._MOST_NODES:
+                return None
         while rho < self._WIDEST and best.degree(tolerance) > 8:
             rho *= max(2, rho // 8)
             wider = on_ellipse(rho)
@@ -150,7 +155,8 @@ class SamplingGauge(Gauge):
     _SAFETY = 0.9
 
     def is_regular(self, end: sp.Expr, reach: Number) -> bool:
-        if any(call.func not in (sp.exp, sp.log) for e in self.integrands.expressions for call in e.atoms(sp.Function)):
+        calls = sp.Tuple(*self.integrands.expressions).atoms(sp.Function)
+        if any(call.func not in _ELEMENTARY and call.has(self.integrands.variable) for call in calls):
             return False
         parts, there = vanishing_matters(self.integrands), self.scope.extended({self.integrands.variable: end})
         sizes = [self.arithmetic.size(there.number(part)) for part in parts]
@@ -176,13 +182,15 @@ class SamplingGauge(Gauge):
         return fit if fit.degree(tolerance) <= most_nodes else None
 
     def tail(self, reach: int) -> tuple[float, bool]:
-        points = [self.arithmetic.power_of_two(reach + step) for step in (0, 1, 2)]
+        points = [self.arithmetic.power_of_two(reach + step) for step in (0, 1, 2, 16, 64)]
         tails = [_extrapolated(reach, *map(self.arithmetic.size, own)) for own in self._values.columns(points)]
         return self.envelope.on_real_line([size for size, _ in tails]), any(heavy for _, heavy in tails)
 
 
-def _extrapolated(reach: int, near: float, middle: float, far: float) -> tuple[float, bool]:
-    """A tail, from the integrand's sizes at its start and one and two octaves on."""
+def _extrapolated(reach: int, near: float, middle: float, far: float, *beyond: float) -> tuple[float, bool]:
+    """A tail, from the integrand's sizes at its start and one and two octaves on, and well beyond."""
+    if any(far < size < math.inf for size in beyond):
+        return math.inf, False
     if max(middle, far) <= SMALLEST_SIZE:
         return near + reach, False
     decay = min(near - middle, middle - far) - 1  # of s * f(s), as a power of s

@@ -47,16 +47,16 @@ class Mesh:
         """How far the rule's value may be from the integral, for each formula that the mesh was planned for."""
         return self.scope.arithmetic.power_of_two(self.error_size)
 
-    def masses(self, expressions: Sequence[sp.Expr]) -> list[list[Number]]:
+    def masses(self, expressions: Sequence[sp.Expr], guard: int = WORKING_GUARD) -> list[list[Number]]:
         """For each formula, its value times the weight at every node. Its kinks must be among those planned for."""
         arithmetic = self.scope.arithmetic
         columns: list[list[Number]] = [[] for _ in expressions]
         for chart, group in groupby(self.cells, key=lambda cell: cell[0].chart):
             cells = list(group)
             integrands = chart.carry(chart.piece.resolved(tuple(expressions)))
-            bits = self.scope.bits + WORKING_GUARD + max(_bits_lost(panel, self.scope) for panel, _ in cells)
+            bits = self.scope.bits + guard + max(_bits_lost(panel, self.scope) for panel, _ in cells)
             with arithmetic.precision(bits):
-                scope = self.scope.extended({})
+                scope = self.scope.extended({}, self.scope.bits + guard - WORKING_GUARD)
                 nodes, weights = zip(*(pair for cell in cells for pair in _nodes(*cell, scope)), strict=True)
                 values = Compiled(integrands.expressions, [integrands.variable], scope).columns(nodes)
             for column, own in zip(columns, values, strict=True):
@@ -123,7 +123,7 @@ class _Planner:
         self._order = count()
         self._accepted: list[tuple[Panel, Fit | None]] = []
         self._most_nodes = 14 + scope.bits * 0.42
-        self._most_steps = 20_000 + 10 * scope.bits
+        self._most_steps = 4000 + 4 * scope.bits
 
     @property
     def _tolerance(self) -> float:

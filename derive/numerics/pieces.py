@@ -79,6 +79,19 @@ def _near_floor(point: sp.Expr, scope: Scope) -> int:
 
 
 def smooth_pieces(piece: Piece, scope: Scope) -> Iterator[Piece]:
+    for power in _powers_of_constants(piece.integrands):
+        if scope.rational(power.base) == 0:  # as in a binomial law with p = 0
+            piece = piece.replacing(power, sp.Piecewise((1, sp.Eq(power.exp, 0)), (0, True)))
+    return _without_kinks(piece, scope)
+
+
+@lru_cache(maxsize=1024)
+def _powers_of_constants(integrands: Integrands) -> list[sp.Pow]:
+    powers = sp.Tuple(*integrands.expressions).atoms(sp.Pow)
+    return [power for power in powers if power.exp.has(integrands.variable) and not power.base.has(integrands.variable)]
+
+
+def _without_kinks(piece: Piece, scope: Scope) -> Iterator[Piece]:
     variable = piece.integrands.variable
     kink = None if piece.single else _first_kink(sp.Tuple(*piece.integrands.expressions), variable)
     if kink is None:
@@ -92,7 +105,7 @@ def smooth_pieces(piece: Piece, scope: Scope) -> Iterator[Piece]:
     for part in cut(piece, ordered_between(points, -sp.oo, sp.oo, scope), scope):
         if not part.single:
             part = part.replacing(kink, _branch(kink, scope.extended({variable: part.inner_point()})))
-        yield from smooth_pieces(part, scope)
+        yield from _without_kinks(part, scope)
 
 
 @lru_cache(maxsize=1024)

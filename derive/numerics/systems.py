@@ -31,6 +31,8 @@ def _step(jacobian: Matrix, right: Matrix, arithmetic: Arithmetic) -> Matrix:
 
 def newton(system: System, start: list[Number], goal: int, bits: int, arithmetic: Arithmetic) -> list[Number]:
     """Until about `goal` bits are right, with at most `bits` of working precision."""
+    if not start:
+        return start
     point, known, lost = start, 12.0, 0.0
     for count in range(_MOST_STEPS):
         with arithmetic.precision(min(bits, _LEAST_BITS + int(4 * known + lost))):
@@ -54,13 +56,15 @@ def enclose(system: System, point: list[Number], bits: int, arithmetic: Arithmet
 
     An arithmetic that only estimates takes the same Newton step, without the proof.
     """
+    if not point:
+        return point
     with arithmetic.precision(bits):
         residuals, jacobian = system.linearised(point)
         count = len(point)
         if not arithmetic.rigorous:
             step = _step(jacobian, [[residual] for residual in residuals], arithmetic)
             return [own - change for own, (change,) in zip(point, step, strict=True)]
-        identity = [[arithmetic.number(row == column) for column in range(count)] for row in range(count)]
+        identity = [[arithmetic.number(int(row == column)) for column in range(count)] for row in range(count)]
         inverse = _step(jacobian, identity, arithmetic)
         (step,) = arithmetic.dots([residuals], inverse)
         reach = max(*map(arithmetic.size, step), -bits) + 2
@@ -80,3 +84,42 @@ def enclose(system: System, point: list[Number], bits: int, arithmetic: Arithmet
         if not all(arithmetic.size(move) < math.ceil(reach) - 0.1 for move in moves):
             raise Imprecise("Krawczyk's test failed")
         return [own + move for own, move in zip(point, moves, strict=True)]
+
+
+def bounded_solution(
+    matrix: dict[int, dict[int, Number]],
+    wanted: dict[int, Number],
+    levels: dict[int, Number],
+    balance: dict[int, Number],
+    lowest: dict[int, Number],
+    free: list[int],
+    slack: Number,
+    arithmetic: Arithmetic,
+) -> tuple[dict[int, Number], list[int]]:
+    """A quadratic programme by the active-set method: u >= lowest with balance . u = 0, and a number c, such that
+    matrix u + c levels equals `wanted` where u > lowest and exceeds it elsewhere. Also returns where u > lowest."""
+    zero, middle = arithmetic.number(0), arithmetic.midpoint
+    moves = {i: zero if i in free else lowest[i] for i in wanted}
+    for _ in range(6 * len(wanted)):
+        held = [i for i in wanted if i not in free]
+        at_bound = [moves[j] for j in held]
+        rows = [[*(matrix[i][j] for j in free), levels[i]] for i in free] + [[*(balance[j] for j in free), zero]]
+        right = [[wanted[i] - arithmetic.dot([matrix[i][j] for j in held], at_bound)] for i in free]
+        right.append([-arithmetic.dot([balance[j] for j in held], at_bound)])
+        *solution, level = (entry for (entry,) in _step(rows, right, arithmetic))
+        aims = dict(zip(free, solution, strict=True))
+        blocked = [(middle((lowest[i] - moves[i]) / (aims[i] - moves[i])), i) for i in free if aims[i] < lowest[i]]
+        share, blocker = min(blocked) if blocked and len(free) > 1 else (1, None)
+        moves.update({i: middle(moves[i] + share * (aims[i] - moves[i])) for i in free})
+        if blocker is not None:
+            free = [i for i in free if i != blocker]
+            continue
+        now = list(moves.values())
+        gains = [
+            (middle(wanted[i] - level * levels[i] - arithmetic.dot(list(matrix[i].values()), now)), i) for i in held
+        ]
+        most, returning = max(gains, default=(zero, -1))
+        if not most > slack:
+            break
+        free = [*free, returning]
+    return moves, free

@@ -1,0 +1,107 @@
+"""The decision problem that minimax solves, and the form of its answer."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import sympy as sp
+
+from derive.checking.claims import Context
+from derive.core.domains import Domain, Interval, Points
+from derive.core.errors import InputError
+from derive.core.limits import MOST_ATOMS
+from derive.core.values import Status, Value, weakest
+from derive.minimax.experiment import Experiment, experiment_of
+from derive.minimax.mean_loss import MeanLoss, as_mean_loss
+from derive.statement.losses import ACTION, Loss
+from derive.statement.statement import Statement
+
+
+@dataclass(frozen=True)
+class Game:
+    experiment: Experiment
+    space: Domain
+    loss: Loss
+    actions: Domain | None
+    context: Context
+
+    @property
+    def parameter(self) -> sp.Symbol:
+        return self.experiment.parameter
+
+    @cached_property
+    def loss_formula(self) -> sp.Expr:
+        return self.loss.formula(self.parameter)
+
+    @cached_property
+    def mean_loss(self) -> MeanLoss | None:
+        return None if isinstance(self.actions, Points) else as_mean_loss(self.loss_formula, self.parameter)
+
+    @property
+    def is_two_point_squared(self) -> bool:
+        """The case with a full proof of its own."""
+        two_points = isinstance(self.space, Points) and len(self.space.values) == 2
+        return two_points and self.mean_loss is not None and self.loss_formula == (ACTION - self.parameter) ** 2
+
+    @cached_property
+    def free_symbols(self) -> set[sp.Symbol]:
+        """The constants that have no value. With any of them there is a derivation, but no number."""
+        parts = (
+            self.experiment.reduction.model,
+            self.experiment.size,
+            self.space,
+            self.loss,
+            self.actions or Points(()),
+        )
+        return set().union(*(part.free_symbols for part in parts)) - {self.parameter}
+
+
+def game_of(statement: Statement) -> Game:
+    if statement.priors:
+        raise InputError('prior: minimax finds the prior itself; state the space under over, as in "theta in {1, 2}"')
+    experiment = experiment_of(statement)
+    parameter = experiment.parameter
+    space = statement.over[parameter]
+    if isinstance(space, Interval):
+        if space.lower.is_infinite or space.upper.is_infinite:
+            raise InputError(
+                f"over: the space of {parameter} is unbounded; minimax needs a finite set or a bounded interval"
+            )
+        if space.integers and not space.free_symbols and space.upper - space.lower < MOST_ATOMS:
+            space = Points(tuple(map(sp.Integer, range(space.lower, space.upper + 1))))
+        elif space.lower == space.upper:
+            space = Points((space.lower,))
+    if (space.integers and not space.free_symbols) if isinstance(space, Interval) else len(space.values) > MOST_ATOMS:
+        raise InputError(f"over: the space of {parameter} has more values than the limit of {MOST_ATOMS}")
+    if statement.afterwards:
+        raise InputError(f"let: minimax cannot use a value for {', '.join(map(str, statement.afterwards))}")
+    return Game(experiment, space, statement.loss, statement.actions, statement.context)
+
+
+@dataclass(frozen=True)
+class Choice:
+    """Part of a rule that takes finitely many actions: on this range of the statistic, take `action` with `chance`."""
+
+    lower: Value | None  # None where the range is unbounded
+    upper: Value | None
+    action: sp.Expr
+    chance: Value | None = None  # None for certainty
+
+
+@dataclass(frozen=True)
+class Optimum:
+    """A least-favorable prior and the minimax risk. If those were not reached, the best prior found, and a bracket."""
+
+    atoms: tuple[Value, ...]
+    weights: tuple[Value, ...]
+    risk: Value | None
+    notes: tuple[str, ...] = ()
+    bracket: tuple[Value, Value] | None = None  # rounded outwards
+    choices: tuple[Choice, ...] = ()  # the rule, unless the loss gives a formula for it
+    rule: sp.Expr | None = None  # a closed form that does not need the prior
+
+    @property
+    def status(self) -> Status:
+        rule = (value for choice in self.choices for value in (choice.lower, choice.upper, choice.chance))
+        return weakest(value.status for value in (*self.atoms, *self.weights, self.risk, *rule) if value)
