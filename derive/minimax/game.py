@@ -51,10 +51,10 @@ class Game:
             self.experiment.reduction.model,
             self.experiment.size,
             self.space,
-            self.loss,
+            self.loss_formula,
             self.actions or Points(()),
         )
-        return set().union(*(part.free_symbols for part in parts)) - {self.parameter}
+        return set().union(*(part.free_symbols for part in parts)) - {self.parameter, ACTION}
 
 
 def game_of(statement: Statement) -> Game:

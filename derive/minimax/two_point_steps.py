@@ -10,10 +10,10 @@ from dataclasses import dataclass
 
 import sympy as sp
 
+from derive.calculus.totals import unevaluated
 from derive.checking.claims import Claim, Context, Relation
 from derive.checking.steps import Derivation, Step
 from derive.core.domains import Interval
-from derive.distributions.validity import total_of
 from derive.minimax.lerch import add_lerch_form
 from derive.minimax.model_steps import add_model_steps, inside
 from derive.minimax.symbols import Letters, Pair, with_numbers
@@ -93,7 +93,7 @@ class _Writer:
         return self.pair.game.loss_formula.xreplace({self.pair.game.parameter: state, ACTION: action})
 
     def total(self, term: sp.Expr) -> sp.Expr:
-        return total_of(term, self.x, self.pair.overlap)
+        return unevaluated(term, self.x, self.pair.overlap)
 
     def named(self, expression: sp.Expr) -> sp.Expr:
         """Factored, with the gap and the marginal density under their names."""
@@ -289,5 +289,5 @@ class _Writer:
             reason: tuple = ("the equal-risk equation sets these two equal:",)
             for risk, integrand in zip((n.risk_a, n.risk_b), self.integrands, strict=True):
                 term = integrand.xreplace({**densities, n.gap: (self.b - self.a).xreplace(pair.values)})
-                steps.equate(risk(p), total_of(term, self.x, pair.overlap.substitute(pair.values)), *reason)
+                steps.equate(risk(p), unevaluated(term, self.x, pair.overlap.substitute(pair.values)), *reason)
                 reason = ()
