@@ -8,9 +8,10 @@ from dataclasses import dataclass, field, replace
 import sympy as sp
 
 from derive.asks.inquiry import Ask, Finding, Inquiry, Posteriors
-from derive.asks.outcomes import Outcome, outcome_of
+from derive.asks.outcomes import Outcome, outcomes_of
 from derive.asks.registry import ASKS
-from derive.calculus.cases import Case, by_cases, joined, readable
+from derive.calculus.cases import Case, by_cases, joined
+from derive.calculus.conditions import conjunction
 from derive.calculus.facts import Facts
 from derive.calculus.failures import DoesNotExist
 from derive.calculus.limits import limit_at
@@ -92,7 +93,7 @@ def _answer(statement: Statement, question: Question, posteriors: Posteriors, di
     cases = by_cases(work, facts)
     possible = [case for case in cases if not isinstance(case.outcome, ImpossibleData)]
     if not possible:
-        raise InputError(str(cases[0].outcome))
+        raise InputError(f"data: {str(cases[0].outcome)[:1].lower()}{str(cases[0].outcome)[1:-1]}")
     found = [(case.outcome, case.conditions) for case in possible if not isinstance(case.outcome, DoesNotExist)]
     notes = _notes(cases, facts)
     if not found:
@@ -102,14 +103,14 @@ def _answer(statement: Statement, question: Question, posteriors: Posteriors, di
     proved = all(inquiry.workings.proved for (_, inquiry), _ in found)
     result = Result(question.text, notes=notes, steps=_steps(found, facts))
 
-    def outcome(formula: sp.Expr) -> Outcome:
-        return outcome_of(_with_late_values(formula, statement, known), known, digits, engine, proved)
-
+    main = finding.value if isinstance(finding.value, tuple) else (finding.value,)
+    labels = [label for label, _ in finding.quantities]
+    formulas = [_with_late_values(own, statement, known) for own in (*main, *(own for _, own in finding.quantities))]
     try:
-        parts = tuple(map(outcome, finding.value if isinstance(finding.value, tuple) else [finding.value]))
-        quantities = tuple((label, outcome(formula)) for label, formula in finding.quantities)
+        outcomes = outcomes_of(formulas, known, digits, engine, proved)
     except Divergent:
         return replace(result, notes=(*notes, ("An integral or sum that defines it is infinite.",)))
+    parts, quantities = tuple(outcomes[: len(main)]), tuple(zip(labels, outcomes[len(main) :], strict=True))
     is_set = isinstance(finding.value, tuple)
     if not is_set and parts[0].formula.is_infinite:
         return replace(result, notes=(*notes, ("It is infinite.",)))
@@ -146,28 +147,20 @@ def _with_late_values(formula: sp.Expr, statement: Statement, facts: Facts) -> s
     return formula
 
 
-def _when(conditions: Sequence[sp.Basic], facts: Facts) -> sp.Basic:
-    return sp.And(*(readable(condition, facts) for condition in conditions))
-
-
 def _notes(cases: Sequence[Case[_Worked]], facts: Facts) -> tuple[Prose, ...]:
     """A note that does not hold in every case says in which it does."""
-    by_case = [
-        [(str(case.outcome),)] if isinstance(case.outcome, DoesNotExist) else case.outcome[1].workings.notes
-        for case in cases
-    ]
-    answered = [
-        own for own, case in zip(by_case, cases, strict=True) if not isinstance(case.outcome, DoesNotExist)
-    ] or by_case
+    answered = [(case, case.outcome[1].workings.notes) for case in cases if not isinstance(case.outcome, DoesNotExist)]
+    failed = [case for case in cases if isinstance(case.outcome, DoesNotExist)]
     notes: list[Prose] = []
-    for case, own in zip(cases, by_case, strict=True):
-        for note in own:
-            if all(note in other for other in answered):
-                notes.append(note)
-            elif isinstance(case.outcome, ImpossibleData):
-                notes.append(("The data cannot occur if ", _when(case.conditions, facts), "."))
-            else:
-                notes.append(("If ", _when(case.conditions, facts), ": ", *note))
+    for case, own in answered:
+        opening = ("If ", conjunction(case.conditions, facts), ": ")
+        notes += [note if all(note in other for _, other in answered) else (*opening, *note) for note in own]
+    causes = {str(case.outcome) for case in failed}
+    if len(causes) == 1 and len(answered) <= 1:
+        proviso = ("This needs ", conjunction(answered[0][0].conditions, facts), ". Otherwise: ") if answered else ()
+        notes.append((*proviso, *causes))
+    else:
+        notes += [("If ", conjunction(case.conditions, facts), ": ", str(case.outcome)) for case in failed]
     return tuple(dict.fromkeys(notes))
 
 
@@ -180,7 +173,7 @@ def _steps(found: Sequence[tuple[_Worked, tuple[sp.Basic, ...]]], facts: Facts) 
         common = min(_shared_length(own, other.workings.derivation.steps) for (_, other), _ in found)
         steps += own[:common] if number == 1 else []
         for index, step in enumerate(own[common:]):
-            opening = ("Suppose that ", _when(conditions, facts), ". ", *step.reason)
+            opening = ("Suppose that ", conjunction(conditions, facts), ". ", *step.reason)
             steps.append(
                 replace(step, heading=f"Case {number}", reason=opening) if index == 0 else replace(step, heading="")
             )
@@ -203,7 +196,8 @@ def _joined(found: Sequence[tuple[_Worked, tuple[sp.Basic, ...]]], facts: Facts)
 
     def join(values: Sequence[sp.Expr]) -> sp.Expr:
         cases = zip(values, found, strict=True)
-        return joined([(own.facts.spelled_out(value), conditions) for value, ((_, own), conditions) in cases], known)
+        pieces = [(own.facts.spelled_out(value), conditions) for value, ((_, own), conditions) in cases]
+        return tidy(joined(pieces, known), known)
 
     values = [finding.value for (finding, _), _ in found]
     if not isinstance(first.value, tuple):

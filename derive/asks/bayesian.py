@@ -5,7 +5,7 @@ from __future__ import annotations
 import sympy as sp
 
 from derive.asks.inquiry import Finding, Inquiry
-from derive.calculus.cases import settled
+from derive.calculus.branches import settled
 from derive.calculus.failures import DoesNotExist, Infinite
 from derive.calculus.tidy import tidy
 from derive.checking.claims import Claim, Relation

@@ -9,6 +9,7 @@ import sympy as sp
 
 from derive.asks.inquiry import Finding, Inquiry
 from derive.checking.claims import Claim, Relation
+from derive.core.domains import Points
 from derive.core.errors import InputError
 from derive.decision.actions import BEST, bayes_action
 from derive.decision.risk import bayes_risk as average_risk
@@ -117,6 +118,15 @@ def risk(inquiry: Inquiry) -> Finding:
     loss = _loss_of_rule(inquiry)
     arguments = [at.get(name, name) for name in statement.parameters]
     label = Label(f"R({', '.join(['{}'] * len(arguments))})", *arguments)
+    spaces = [] if at else list(statement.over.values())
+    if len(spaces) == 1 and isinstance(spaces[0], Points) and not spaces[0].free_symbols and loss.has(sp.Eq):
+        # The loss singles out the parameter's own values, so the risk is a table and no formula.
+        (theta,), points = statement.parameters, spaces[0].values
+        risks = [risk_at(statement, loss, {theta: point}, inquiry.facts, inquiry.workings) for point in points]
+        table = sp.Piecewise(*((own, sp.Eq(theta, point)) for own, point in zip(risks, points, strict=True)))
+        return Finding(
+            label, table, tuple((Label("R({})", point), own) for own, point in zip(risks, points, strict=True))
+        )
     if not at:
         inquiry.facts = in_parameter_space(statement, inquiry.facts)
     return Finding(label, risk_at(statement, loss, at, inquiry.facts, inquiry.workings))

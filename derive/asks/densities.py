@@ -7,7 +7,7 @@ from dataclasses import replace
 import sympy as sp
 
 from derive.asks.inquiry import Finding, Inquiry
-from derive.calculus.cases import settled
+from derive.calculus.branches import settled
 from derive.calculus.failures import DoesNotExist
 from derive.calculus.limits import limit_at
 from derive.calculus.tidy import is_closed, tidy
@@ -42,19 +42,26 @@ def posterior(inquiry: Inquiry) -> Finding:
 
 def _in_the_limit(belief: Belief, inquiry: Inquiry) -> Belief:
     """With the infinite values of `let`, so that the limiting law can be named."""
-    limits = {name: end for name, end in inquiry.statement.afterwards.items() if end.is_infinite}
-    for name, end in limits.items():
-        cells = []
-        for cell in belief.cells:
-            density = limit_at(cell.density / belief.normaliser, name, end, -sp.sign(end), cell.inside(belief.facts))
-            ranges = tuple((x, span.substitute({name: end})) for x, span in cell.ranges)
-            cells += [Cell(density, cell.at, ranges)] * (density != 0)
-        if not cells or any(cell.density.is_infinite for cell in cells):
-            raise DoesNotExist(
-                f"As {name} goes to {end} the posterior has no density: it closes in on a point, or spreads without bound."
-            )
-        belief = Belief(tuple(cells), sp.S.One, belief.facts)
+    for name, end in inquiry.statement.afterwards.items():
+        if end.is_infinite:
+            cells = [limit for cell in belief.cells if (limit := _limit_of(cell, belief, name, end)).density != 0]
+            if not cells or any(cell.density.is_infinite for cell in cells):
+                raise DoesNotExist(
+                    f"As {name} goes to {end} the posterior closes in on a point, or spreads without bound."
+                )
+            belief = Belief(tuple(cells), sp.S.One, belief.facts)
     return belief
+
+
+def _limit_of(cell: Cell, belief: Belief, name: sp.Symbol, end: sp.Expr) -> Cell:
+    facts, side = belief.facts, -sp.sign(end)
+    ranges = tuple((x, span.substitute({name: end})) for x, span in cell.ranges)
+    if len(belief.cells) == 1 and (found := family_of(cell, facts)):
+        limits = [limit_at(value, name, end, side, facts) for value in found.law.arguments.values()]
+        needs = zip(found.law.requirements, limits, strict=False)
+        if any(replace(requirement, subject=limit).fails() for requirement, limit in needs):
+            return replace(cell, density=sp.S.Zero)
+    return Cell(limit_at(cell.density / belief.normaliser, name, end, side, cell.inside(facts)), cell.at, ranges)
 
 
 def density(inquiry: Inquiry) -> Finding:

@@ -2,16 +2,23 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import sympy as sp
 
 from derive.calculus.facts import Facts
 from derive.calculus.tidy import has_long_number, is_closed, size, tidy
+from derive.core.errors import OutOfTime
+from derive.core.timelimit import within
 from derive.core.values import Status, Value
-from derive.numerics import Root, digits_of
+from derive.notation.guarded import Held
+from derive.numerics import ARB, Root, Unbounded, digits_of_all, evaluate
 
-_LONGEST_CLOSED_FORM = 260  # in the units of `size`; a longer number is better known by its digits
+_TRIAL_BITS = 24
+_TRIAL_SECONDS = 1.5
+ESTIMATING = "mpmath"
+_LONGEST_CLOSED_FORM = 180  # in the units of `size`; a longer number is better known by its digits
 
 
 @dataclass(frozen=True)
@@ -25,25 +32,53 @@ class Outcome:
         return self.value.status if self.value else Status.EXACT
 
 
-def outcome_of(formula: sp.Expr, facts: Facts, digits: int, engine: str, proved: bool) -> Outcome:
-    """Without `proved`, a search that may have missed something lies behind the formula."""
+def outcomes_of(formulas: Sequence[sp.Expr], facts: Facts, digits: int, engine: str, proved: bool) -> list[Outcome]:
+    """Without `proved`, a search that may have missed something lies behind the formulas."""
+    written = [_written_out(formula, facts) for formula in formulas]
+    numbers = {
+        formula: own if own.is_Rational else formula
+        for formula, own in zip(formulas, written, strict=True)
+        if facts.is_number(formula) and not formula.is_infinite
+    }
+    values = dict(zip(numbers, _digits(list(numbers.values()), facts, digits, engine), strict=True))
+    return [_outcome(own, values.get(formula), proved) for formula, own in zip(formulas, written, strict=True)]
+
+
+def _written_out(formula: sp.Expr, facts: Facts) -> sp.Expr:
+    written = facts.spelled_out(formula)
+    return written if written == formula or has_long_number(written) or written.has(Held) else tidy(written, facts)
+
+
+def _digits(numbers: list[sp.Expr], facts: Facts, digits: int, engine: str) -> list[Value]:
+    """Where a trial at a few digits shows that a certificate is out of reach, the digits are only estimated."""
+    if not numbers:
+        return []
+    if engine == "arb" and any(map(_may_be_slow, numbers)):
+        try:
+            within(_TRIAL_SECONDS, lambda: evaluate(sp.Add(*numbers, evaluate=False), facts.values, _TRIAL_BITS, ARB))
+        except (OutOfTime, Unbounded):
+            engine = ESTIMATING
+    return digits_of_all(numbers, digits, engine, facts.values)
+
+
+def _may_be_slow(number: sp.Expr) -> bool:
+    """Enclosures of an integral or a special function under an integral sign can be very wide."""
+    inner = (sp.Integral, sp.Sum, Root, sp.betainc_regularized, sp.lowergamma, sp.uppergamma, sp.besselk)
+    return any(len(part.limits) > 1 or part.function.has(*inner) for part in number.atoms(sp.Integral, sp.Sum))
+
+
+def _outcome(formula: sp.Expr, value: Value | None, proved: bool) -> Outcome:
     if formula.is_infinite:
         return Outcome(formula, formula, Value("inf" if formula > 0 else "-inf", Status.EXACT, formula))
-    written = facts.spelled_out(formula)
-    if written != formula and not has_long_number(written):
-        written = tidy(written, facts)
-    if not facts.is_number(formula):
-        return Outcome(written, None if written.has(Root) else plain(written), None)
-    is_short = is_closed(written) and size(written) <= _LONGEST_CLOSED_FORM and not has_long_number(written)
-    value = digits_of(written if written.is_Rational else formula, digits, engine, facts.values)
-    exact = written if is_short and proved else None
-    if not proved:
+    if value is None:
+        return Outcome(formula, None if formula.has(Root) else plain(formula), None)
+    is_short = is_closed(formula) and size(formula) <= _LONGEST_CLOSED_FORM and not has_long_number(formula)
+    exact = formula if is_short and proved else None
+    if not proved or value.status is Status.ESTIMATED:
         status = Status.ESTIMATED
-    elif value.status is Status.ESTIMATED:
-        status = value.status
     else:
         status = Status.CERTIFIED if exact is None else Status.EXACT
-    return Outcome(written, exact, replace(value, status=status, exact=exact))
+    return Outcome(formula, exact, replace(value, status=status, exact=exact))
 
 
 def plain(formula: sp.Expr) -> sp.Expr:

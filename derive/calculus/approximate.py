@@ -9,10 +9,12 @@ import mpmath
 import sympy as sp
 
 from derive.core.errors import Unfinished
+from derive.core.timelimit import within
 from derive.numerics import ARB, ARB_ESTIMATES, MPMATH, Divergent, Unsupported, evaluate
 
 Real = Any  # an mpmath.mpf
 Point = Mapping[sp.Symbol, sp.Expr]
+_DIVERGENCE_SECONDS = 0.6
 _EXTRA_BITS = (0, 100, 1000)  # against cancellation
 
 
@@ -61,7 +63,7 @@ def certain_sign(expression: sp.Expr, point: Point) -> int | None:
 def diverges(expression: sp.Expr, point: Point) -> bool:
     """Whether an integral or a sum in it is proved not to converge absolutely."""
     try:
-        evaluate(expression, point, 12, ARB)
+        within(_DIVERGENCE_SECONDS, lambda: evaluate(expression, point, 12, ARB))
     except Unfinished as failure:
         return isinstance(failure, Divergent)
     return False

@@ -49,10 +49,10 @@ class Facts:
 
     def assuming(self, *conditions: sp.Basic, integers: Iterable[sp.Symbol] = ()) -> Facts:
         whole = replace(self, integers=self.integers.union(integers))
-        parts = (whole._sharpened(part) for condition in conditions for part in sp.And.make_args(condition))
-        return replace(
-            whole, conditions=tuple(dict.fromkeys((*self.conditions, *(p for p in parts if p is not sp.true))))
-        )
+        parts = (part for condition in conditions for part in sp.And.make_args(condition))
+        earlier = self.conditions if whole.integers == self.integers else map(whole._sharpened, self.conditions)
+        known = dict.fromkeys((*earlier, *map(whole._sharpened, parts)))
+        return replace(whole, conditions=tuple(fact for fact in known if fact is not sp.true))
 
     def inside(self, variable: sp.Symbol, domain: Domain) -> Facts:
         """With `variable` anywhere in a discrete domain, or strictly inside a continuous one."""

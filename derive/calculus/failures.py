@@ -16,6 +16,13 @@ class Infinite(DoesNotExist):
         super().__init__(cause)
 
 
+class Unexplored(DoesNotExist):
+    """A case that no values were found to satisfy, and that could not be worked out. Most likely it is empty."""
+
+    def __init__(self, cause: str = "No answer was worked out, since no such values were found.") -> None:
+        super().__init__(cause)
+
+
 class NoClosedForm(Unfinished):
     """Going on needs a formula, and none was found."""
 

@@ -15,7 +15,7 @@ from sympy import exp, gamma, log, oo, sqrt
 from derive.calculus.facts import Facts, relation
 from derive.calculus.failures import Infinite
 from derive.calculus.shapes import Shape, is_count
-from derive.calculus.zeros import degree_bound
+from derive.calculus.zeros import as_poly, degree_bound
 from derive.notation.guarded import Held
 
 _HIGHEST_EXPANDED = 60
@@ -47,7 +47,7 @@ def _coefficients(polynomial: sp.Expr, x: sp.Symbol, in_u: sp.Expr) -> list[tupl
     """Of the polynomial as one in u, where x = in_u."""
     if degree_bound(polynomial, x) > _HIGHEST_EXPANDED:
         return None
-    return [(power, coefficient) for (power,), coefficient in sp.Poly(polynomial.xreplace({x: in_u}), _U).terms()]
+    return [(power, coefficient) for (power,), coefficient in as_poly(polynomial.xreplace({x: in_u}), _U).terms()]
 
 
 def _expansion(shape: Shape, root: sp.Expr | None = None) -> list[tuple[sp.Expr, sp.Expr]] | None:
@@ -76,7 +76,7 @@ def _algebraic(shape: Shape, facts: Facts) -> sp.Expr | None:
         polynomial = shape.polynomial_without()
         digits = max(len(str(end)) // 2 + 1 if end.is_Rational else 10 for end in (span.lower, span.upper))
         if degree_bound(polynomial, shape.x) * digits <= _LONGEST_POLYNOMIAL_VALUE or not 0 < len(shape.powers) < 3:
-            antiderivative = sp.Poly(polynomial, shape.x).integrate().as_expr()
+            antiderivative = as_poly(polynomial, shape.x).integrate().as_expr()
             return antiderivative.xreplace({shape.x: span.upper}) - antiderivative.xreplace({shape.x: span.lower})
     by_weight = sorted(shape.sides, key=lambda root: (root not in singular, -_count(shape.powers.get(root))))
     first, *others = by_weight

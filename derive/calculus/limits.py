@@ -5,7 +5,7 @@ from __future__ import annotations
 import sympy as sp
 
 from derive.calculus.approximate import Real, approximate
-from derive.calculus.cases import settled
+from derive.calculus.branches import settled
 from derive.calculus.facts import Facts
 from derive.calculus.failures import NoClosedForm
 from derive.calculus.pieces import smooth_pieces

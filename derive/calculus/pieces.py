@@ -8,7 +8,7 @@ from itertools import pairwise
 import sympy as sp
 
 from derive.calculus.approximate import approximate, certain_sign
-from derive.calculus.cases import settled
+from derive.calculus.branches import settled
 from derive.calculus.facts import Facts, relation
 from derive.calculus.failures import NoClosedForm
 from derive.calculus.zeros import ordered_inside, turning_points

@@ -157,5 +157,5 @@ def _absorb_exponent(shape: Shape, exponent: sp.Expr) -> bool:
             shape.exponent[power] = shape.exponent.get(power, sp.S.Zero) + coefficient
         else:
             return False
-    shape.constant *= sp.exp(constant)
+    shape.constant *= sp.exp(sp.factor(constant))
     return True

@@ -10,7 +10,7 @@ from functools import lru_cache
 import sympy as sp
 
 from derive.calculus.approximate import agree, approximate
-from derive.calculus.cases import settled
+from derive.calculus.branches import settled
 from derive.calculus.facts import Facts, relation
 from derive.calculus.series import as_gammas
 from derive.core.errors import OutOfTime
@@ -21,6 +21,7 @@ UNEVALUATED = (sp.Integral, sp.Sum, Root)
 _Sign = Callable[[sp.Expr], int]  # 0 where it is not known
 _SECONDS = 0.7
 _LONGEST_SHIFT = 12
+_LARGEST_EXPANDED = 130
 _MOST_OPERATIONS = 1500
 _LONGEST_NUMBER_BITS = 700
 
@@ -69,6 +70,7 @@ def _tidy(expression: sp.Expr, facts: Facts) -> sp.Expr:
     examples = facts.examples(plain.free_symbols, 1)
     for form in sorted((settled(form.xreplace(unsigned), facts) for form in reversed(forms)), key=size):
         if form == plain or any(agree(approximate(plain, point), approximate(form, point)) for point in examples):
+            form = form.replace(lambda part: part.is_Mul, lambda product: _oriented(product, sign))
             return form.xreplace({name: part for part, name in hidden.items()})
     return expression
 
@@ -93,21 +95,24 @@ def _outermost(expression: sp.Basic, kinds: tuple[type, ...]) -> set[sp.Basic]:
 def _add_forms(expression: sp.Expr, sign: _Sign, forms: list[sp.Expr]) -> None:
     """In order of cost, so that the time limit loses only the later ones."""
     forms.append(expression)
-    forms.append(merged := sp.powsimp(_inner(_shifted_gammas(expression), sign), combine="exp"))
+    forms.append(merged := sp.powsimp(_inner(shifted_gammas(expression), sign), combine="exp"))
     if not any(part.is_Add for part in (factor.as_base_exp()[0] for factor in sp.Mul.make_args(merged))):
         return
     generic, restore = _as_rational_function(merged)
     forms.append(sp.powsimp(_oriented(restore(sp.factor(generic)), sign), combine="exp"))
-    if merged.is_number or size(forms[-1]) < 60:
+    if merged.is_number or size(forms[-1]) < _LARGEST_EXPANDED:
         forms.append(restore(sp.expand(sp.cancel(generic))))
         forms.append(sp.expand(forms[-2]))
+        if merged.has(sp.erfc):
+            with_erf = sp.expand(forms[-1].replace(sp.erfc, lambda z: 1 - sp.erf(z)))
+            forms += [with_erf, sp.factor_terms(with_erf)] if merged.free_symbols or merged.has(sp.erf) else []
     if merged.is_number and merged.has(sp.log):
         forms.append(sp.factor(sp.expand_log(merged, factor=True)))
     if merged.is_Add:
         forms.append(sp.Add(*(_oriented(restore(sp.factor(term)), sign) for term in sp.Add.make_args(generic))))
 
 
-def _shifted_gammas(expression: sp.Expr) -> sp.Expr:
+def shifted_gammas(expression: sp.Expr) -> sp.Expr:
     """Gamma functions whose arguments differ by a whole number, in terms of the lowest."""
     rewritten = as_gammas(expression)
     groups: dict[sp.Expr, list[tuple[sp.Integer, sp.Expr]]] = defaultdict(list)
@@ -135,7 +140,7 @@ def _oriented(product: sp.Expr, sign: _Sign) -> sp.Expr:
     factors = []
     for factor in sp.Mul.make_args(product):
         base, power = factor.as_base_exp()
-        flips = base.is_Add and power.is_Integer and not base.is_number and sign(base) < 0
+        flips = base.is_Add and power.is_Integer and sign(base) < 0
         factors += [sp.S.NegativeOne**power, (-base) ** power] if flips else [factor]
     return sp.Mul(*factors)
 
@@ -152,10 +157,13 @@ def _inner(expression: sp.Expr, sign: _Sign) -> sp.Expr:
         return sp.Mul(*others, sp.exp(_shorter(sp.Add(*exponents))))
     if expression.is_Pow and not parts[1].is_Integer:
         generic, restore = _as_rational_function(parts[0])
-        power, base = _shorter(parts[1]), _oriented(restore(sp.factor(generic)), sign)
-        positive = [factor.as_base_exp() for factor in sp.Mul.make_args(base) if sign(factor.as_base_exp()[0]) > 0]
-        rest = base / sp.Mul(*(inner**own for inner, own in positive))
-        return sp.Mul(*(inner ** (own * power) for inner, own in positive), rest**power)
+        power, positive, rest = _shorter(parts[1]), [], sp.S.One
+        for factor in sp.Mul.make_args(sp.factor(generic)):
+            base, own = restore(factor).as_base_exp()
+            side = sign(base) if own.is_Integer else max(sign(base), 0)
+            positive += [(side * base) ** (own * power)] * abs(side)
+            rest *= sp.Integer(side) ** own if side else base**own
+        return sp.Mul(*positive, rest**power)
     return expression.func(*(map(_shorter, parts) if expression.is_Function else parts))
 
 
@@ -174,7 +182,7 @@ def _as_rational_function(expression: sp.Expr) -> tuple[sp.Expr, Callable[[sp.Ex
         base, exponent = part.as_base_exp()
         if exponent.is_Integer and abs(exponent) <= 4 * _LONGEST_SHIFT and base is not sp.E and exponent != 1:
             return convert(base) ** exponent
-        if exponent == 1 or (base is sp.E and exponent.is_Add):
+        if exponent == 1 or not part.args or (base is sp.E and exponent.is_Add):
             return name(part)
         whole, rest = exponent.as_coeff_Add()
         factors = []
@@ -188,4 +196,10 @@ def _as_rational_function(expression: sp.Expr) -> tuple[sp.Expr, Callable[[sp.Ex
 
     generic = convert(expression)
     meanings = {symbol: part for part, symbol in names.items()}
-    return generic, lambda form: sp.powsimp(form.xreplace(meanings), combine="exp", deep=True)
+
+    def restore(form: sp.Expr) -> sp.Expr:
+        merged = sp.powsimp(form.xreplace(meanings), combine="exp", deep=True)
+        fractional = [power for power in merged.atoms(sp.Pow) if power.exp.is_Add and not power.exp.is_polynomial()]
+        return merged.xreplace({power: power.base ** sp.factor(power.exp) for power in fractional})
+
+    return generic, restore

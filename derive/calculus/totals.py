@@ -8,7 +8,7 @@ from functools import lru_cache
 import sympy as sp
 
 from derive.calculus.approximate import agree, approximate, diverges
-from derive.calculus.cases import settled
+from derive.calculus.branches import settled
 from derive.calculus.facts import Facts
 from derive.calculus.failures import Infinite, NoClosedForm
 from derive.calculus.integrals import closed_integral

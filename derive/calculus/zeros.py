@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
+from functools import reduce
 from itertools import pairwise
+from operator import mul
 
 import sympy as sp
 
@@ -130,6 +132,15 @@ def _polynomial_zeros(expression: sp.Expr, x: sp.Symbol, span: Interval, facts: 
     if not facts.holds(relation(discriminant, ">=")):
         return []
     return [(-b + side * sp.sqrt(discriminant)) / (2 * a) for side in (-1, 1)]
+
+
+def as_poly(polynomial: sp.Expr, x: sp.Symbol) -> sp.Poly:
+    """By polynomial arithmetic, which is far quicker than expanding the expression."""
+    if polynomial.is_Pow and polynomial.has(x):
+        return as_poly(polynomial.base, x) ** int(polynomial.exp)
+    if polynomial.is_Mul and polynomial.has(x):
+        return reduce(mul, (as_poly(factor, x) for factor in polynomial.args))
+    return sp.Poly(polynomial, x)
 
 
 def degree_bound(polynomial: sp.Expr, x: sp.Symbol) -> int:

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 import sympy as sp
 
-from derive.calculus.cases import settled
+from derive.calculus.branches import settled
 from derive.calculus.extrema import Peak, highest
 from derive.calculus.failures import DoesNotExist, Infinite, NoClosedForm
 from derive.calculus.pieces import floor_of
@@ -34,10 +34,10 @@ def bayes_action(belief: Belief, target: sp.Expr, loss: Loss, actions: Domain | 
     workings.derivation.section("The Bayes action")
     if loss.name == "zero-one":
         return _most_probable(belief, target, actions, workings)
+    if loss.name == "table" and not (isinstance(actions, Points) and dict(loss.rows).keys() >= set(actions.values)):
+        raise InputError("actions: with a loss table, the actions are among its rows")
     if isinstance(actions, Points):
         return best_of(belief, [(action, loss.formula(target, action)) for action in actions.values], workings)
-    if loss.name == "table":
-        raise InputError("actions: with a loss table, the actions are among its rows")
     whole = replace(actions, integers=False) if actions else None
     if loss.name == "formula":
         found = minimise_formula(belief, loss.formula(target), target, whole, workings)

@@ -5,11 +5,13 @@ from __future__ import annotations
 from collections import defaultdict
 from contextlib import suppress
 from dataclasses import replace
+from itertools import pairwise
 
 import sympy as sp
 
+from derive.calculus.approximate import approximate
 from derive.calculus.cases import formula_by_cases
-from derive.calculus.extrema import Peak, local_peaks, slopes
+from derive.calculus.extrema import Peak, Slope, local_peaks, slopes
 from derive.calculus.facts import Facts
 from derive.calculus.failures import DoesNotExist, Infinite, NoClosedForm, Undecided
 from derive.calculus.pieces import Piece, cut, inner_point, smooth_pieces
@@ -20,13 +22,15 @@ from derive.checking.claims import Claim, Relation
 from derive.core.domains import Interval
 from derive.core.errors import InputError
 from derive.notation.labels import Label
+from derive.numerics import Root
 from derive.posterior.posterior import Belief
-from derive.posterior.quantiles import Optimum, optimum_among
-from derive.posterior.summaries import expectation, quantile_of
+from derive.posterior.quantiles import Optimum, optimum_among, quantile
+from derive.posterior.summaries import expectation, law_of, quantile_of
 from derive.posterior.workings import Workings
 from derive.statement.losses import ACTION
 
 _RISK = Label("{}({})", sp.Symbol("rho"), ACTION)
+_SCAN_LEVELS = [sp.Rational(percent, 100) for percent in (1, 10, 25, 40, 50, 60, 75, 90, 99)]
 _LONGEST_SHOWN = 400
 
 
@@ -40,7 +44,7 @@ def minimise_formula(
         risk, facts = _by_moments(belief, loss, span, workings) or _directly(belief, loss, span, workings)
     except Infinite:
         return _at_an_end(belief, loss, target, workings)
-    found = _least(risk, span, facts, belief, loss, workings)
+    found = _least(risk, span, facts, belief, loss, target, workings)
     moments = {name: value for name, value in facts.named if name not in belief.facts.values}
     spans = tuple((lower.xreplace(moments), upper.xreplace(moments)) for lower, upper in found.spans)
     return replace(found, value=tidy(found.value.xreplace(moments), belief.facts), spans=spans)
@@ -139,9 +143,11 @@ def _directly(belief: Belief, loss: sp.Expr, span: Interval, workings: Workings)
     return risk, belief.facts
 
 
-def _least(risk: sp.Expr, span: Interval, facts: Facts, belief: Belief, loss: sp.Expr, workings: Workings) -> Optimum:
+def _least(
+    risk: sp.Expr, span: Interval, facts: Facts, belief: Belief, loss: sp.Expr, target: sp.Expr, workings: Workings
+) -> Optimum:
     pieces = smooth_pieces(-risk, ACTION, span, facts)
-    stretches = [slope for piece in pieces for slope in slopes(piece, ACTION, facts)]
+    stretches = [slope for piece in pieces for slope in _slopes(piece, facts, belief, loss, target)]
     peaks = local_peaks(stretches, ACTION, facts)
     jumps = {}
     if loss.has(sp.Piecewise) and any(cell.at or any(own.integers for _, own in cell.ranges) for cell in belief.cells):
@@ -167,6 +173,41 @@ def _least(risk: sp.Expr, span: Interval, facts: Facts, belief: Belief, loss: sp
         )
     _show_minimum(pieces, lower, facts, workings)
     return found
+
+
+def _slopes(piece: Piece, facts: Facts, belief: Belief, loss: sp.Expr, target: sp.Expr) -> list[Slope]:
+    """A slope that is itself an integral is scanned where the target is probable, and out to either side."""
+    span, slope = piece.span, piece.formula.diff(ACTION)
+    if not any(ACTION in part.free_symbols for part in slope.atoms(sp.Integral, sp.Sum)):
+        return slopes(piece, ACTION, facts)
+    if slope.free_symbols - {ACTION, *facts.values}:
+        raise NoClosedForm("the expected loss has no closed form, so its minimum needs numbers for the other symbols")
+    law = law_of(belief, target, Workings())
+    marks = [approximate(quantile(law, level).value, facts.values, 16) for level in _SCAN_LEVELS]
+    inner = sorted({sp.Rational(str(mark)) for mark in marks if mark is not None})
+    reach = (inner[-1] - inner[0]) or sp.S.One
+    grid = [inner[0] - 8 * reach, inner[0] - reach, *inner, inner[-1] + reach, inner[-1] + 8 * reach]
+    grid += [(3 * left + 4 * right) / 7 for left, right in pairwise(grid)] + [inner_point(span)]
+    grid += [end + side * reach / 1024 for end, side in ((span.lower, 1), (span.upper, -1)) if end.is_Rational]
+    inside = [
+        point
+        for point in sorted(set(filter(lambda point: point.is_Rational, grid)))
+        if facts.holds(sp.And(span.lower < point, point < span.upper))
+    ]
+    values = [(point, approximate(slope, facts.values | {ACTION: point}, 20)) for point in inside]
+    signed = [(point, 1 if value > 0 else -1) for point, value in values if value]
+    if not signed:
+        raise NoClosedForm("the slope of the expected loss could not be computed")
+    changes = [(left, right) for left, right in pairwise(signed) if left[1] != right[1]]
+    directions = [signed[0][1], *(right[1] for _, right in changes)]
+    # A strictly convex loss has no other turning point than the one that was found.
+    is_convex = (
+        len(changes) == 1
+        and not loss.has(sp.Piecewise, sp.Abs, sp.Max, sp.Min)
+        and belief.hull.inside(ACTION, span).is_positive(loss.diff(ACTION, 2))
+    )
+    parts = cut(span, [Root(slope, ACTION, left[0], right[0]) for left, right in changes])
+    return [Slope(part, piece.formula, direction, is_convex) for part, direction in zip(parts, directions, strict=True)]
 
 
 def _show_minimum(pieces: list[Piece], point: sp.Expr, facts: Facts, workings: Workings) -> None:

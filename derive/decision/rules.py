@@ -16,7 +16,7 @@ from derive.decision.actions import bayes_action
 from derive.distributions.sufficiency import reduce_sample
 from derive.notation.plain import fresh_symbol, symbol
 from derive.notation.statistics import SampleMax, SampleMean, SampleMin, SampleSum
-from derive.posterior.likelihood import ImpossibleData, symbols_in
+from derive.posterior.likelihood import ImpossibleData, known_facts, symbols_in
 from derive.posterior.narration import narrate
 from derive.posterior.posterior import posterior_of
 from derive.posterior.workings import Workings
@@ -121,6 +121,7 @@ def rule_from(procedure: Procedure, statement: Statement, target: sp.Expr, facts
         attempts.append(own)
         return value
 
+    facts = facts.assuming(*(known := known_facts(unseen.statement)).conditions, integers=known.integers)
     cases = by_cases(estimate, facts, about=unseen.meanings)
     failures = [case.outcome for case in cases if isinstance(case.outcome, DoesNotExist)]
     if not attempts:

@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
 import sympy as sp
 
-from derive.calculus.cases import formula_by_cases, settled
+from derive.calculus.branches import settled
+from derive.calculus.cases import formula_by_cases
 from derive.calculus.facts import Facts
-from derive.calculus.failures import NoClosedForm
+from derive.calculus.failures import Infinite, NoClosedForm
 from derive.calculus.pieces import smooth_pieces
 from derive.calculus.tidy import is_closed, tidy
 from derive.calculus.totals import total, unevaluated
@@ -132,6 +134,10 @@ def integral(cells: Sequence[Cell], weight: sp.Expr, facts: Facts, thorough: boo
     parts = []
     for cell in cells:
         own = settled(cell.here(weight), cell.inside(facts))
+        if len(cell.ranges) > 1 and own.is_Add:
+            with suppress(Infinite):  # infinite terms may cancel
+                parts.append(sp.Add(*(integral([cell], term, facts, thorough) for term in own.args)))
+                continue
         parts.append(integrate_out(own * cell.density, cell.ranges, facts, own.free_symbols, thorough))
         if len(own.free_symbols & dict(cell.ranges).keys()) > 0 and len(cell.ranges) > 1:
             _require_absolute_convergence(own, cell, facts)
@@ -160,7 +166,7 @@ def integrate_out(
     if len(ranges) == 1:
         return total(term, *ranges[0], facts, thorough)
     attempts = []
-    for x, span in sorted(ranges[::-1], key=lambda item: item[0] in last):
+    for x, span in sorted(ranges, key=lambda item: (item[0] in last, -ranges.index(item))):
         outer = [item for item in ranges if item[0] != x]
 
         def inner(known: Facts, own: Range = (x, span)) -> sp.Expr:

@@ -42,8 +42,15 @@ def _power_digits(base: sp.Expr, exponent: sp.Expr) -> float:
     return per_unit * float(min(abs(whole), _LARGEST_EXPONENTIAL))
 
 
+def _is_enormous(exponent: sp.Expr) -> bool:
+    if not exponent.is_number or exponent.has(Held, sp.Integral, sp.Sum):
+        return False
+    rough = exponent.evalf(5)
+    return bool(rough.is_Float and abs(rough) > _LARGEST_EXPONENTIAL)
+
+
 def _exponential_digits(exponent: sp.Expr) -> float:
-    if exponent.is_number and exponent.is_finite and abs(exponent.evalf(5)) > _LARGEST_EXPONENTIAL:
+    if _is_enormous(exponent):
         return math.inf
     terms = (term.as_coeff_Mul() for term in sp.Add.make_args(exponent))
     return sum(
@@ -61,7 +68,7 @@ def build(head: Callable[..., sp.Basic], *arguments: sp.Basic) -> sp.Basic:
         base, exponent = arguments
         too_large = _power_digits(base, exponent) > MOST_NUMBER_DIGITS
         if base.is_number and exponent.is_number and not (base.is_Rational and exponent.is_Rational):
-            too_large |= bool(exponent.is_finite and abs(exponent.evalf(5)) > _LARGEST_EXPONENTIAL)
+            too_large |= _is_enormous(exponent)
     elif head is sp.exp:
         too_large = _exponential_digits(arguments[0]) > MOST_NUMBER_DIGITS
     elif head is sp.binomial and arguments[1].is_Rational:

@@ -129,7 +129,12 @@ def _upper_part(stretch: Slope, point: sp.Expr) -> _Part:
 
 
 def _mass(parts: Sequence[_Part], x: sp.Symbol, facts: Facts) -> sp.Expr:
-    return sp.Add(*(unevaluated(own.formula, x, Interval(lower, upper)) for own, lower, upper in parts))
+    """Neighbouring parts are integrated as one."""
+    spans: list[tuple[sp.Expr, sp.Expr, sp.Expr]] = []
+    for own, lower, upper in sorted(parts, key=lambda part: facts.order(part[0].span.lower)):
+        joins = spans and spans[-1][0] == own.formula and spans[-1][2] == lower
+        spans.append((own.formula, spans.pop()[1] if joins else lower, upper))
+    return sp.Add(*(unevaluated(formula, x, Interval(lower, upper)) for formula, lower, upper in spans))
 
 
 def _merged(parts: Sequence[_Part]) -> tuple[sp.Expr, ...]:

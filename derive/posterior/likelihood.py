@@ -32,7 +32,7 @@ _MOST_MULTIPLIED = 12  # draws whose densities are multiplied one by one even wh
 
 class ImpossibleData(DoesNotExist):
     def __init__(self, cause: str = "they have probability zero wherever the prior has any") -> None:
-        super().__init__(f"data: the data are impossible: {cause}")
+        super().__init__(f"The data are impossible: {cause}.")
 
 
 @dataclass
@@ -58,6 +58,7 @@ def known_facts(statement: Statement) -> Facts:
     ]
     counts = [item.subject for item in requirements if item.domain.integers and item.subject.is_Symbol]
     implied = [condition for item in requirements for condition in item.conditions]
+    implied += [count >= 1 for count in counts if any(law.arguments.get("n") == count for law in laws if law.family)]
     for item in requirements:  # sd = s and variance = s^2 mean the same s
         if item.subject.is_Pow and item.subject.base.is_Symbol and item.domain.lower == 0 and item.domain.lower_open:
             implied = [condition for condition in implied if condition not in item.conditions] + [item.subject.base > 0]
@@ -75,6 +76,14 @@ def known_facts(statement: Statement) -> Facts:
             for mass in masses
             if mass.free_symbols and mass.free_symbols.isdisjoint(parameters) and not mass.has(sp.Piecewise)
         ]
+    for datum in statement.data:
+        support = datum.variable.distribution.support
+        if isinstance(datum, Observed) and isinstance(support, Interval) and support.integers:
+            names = [value for value in datum.values if value.is_Symbol]
+            counts += names
+            implied += [
+                bound for name in names for bound in support.bounds(name) if bound.free_symbols.isdisjoint(parameters)
+            ]
     assumed = [fact for fact in statement.context.facts if fact.free_symbols.isdisjoint(parameters)]
     return Facts(integers=statement.context.integers - parameters).assuming(*assumed, *implied, integers=counts)
 

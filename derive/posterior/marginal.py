@@ -4,11 +4,13 @@ from __future__ import annotations
 
 from collections import defaultdict
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import sympy as sp
 
 from derive.calculus.approximate import agree, approximate
-from derive.calculus.cases import formula_by_cases, settled
+from derive.calculus.branches import settled
+from derive.calculus.cases import formula_by_cases
 from derive.calculus.extrema import Slope, slopes
 from derive.calculus.facts import Facts
 from derive.calculus.failures import NoClosedForm
@@ -18,7 +20,9 @@ from derive.calculus.tidy import tidy
 from derive.calculus.totals import total
 from derive.calculus.zeros import closed_zeros, turning_points
 from derive.core.domains import Interval
+from derive.distributions.distribution import Distribution
 from derive.distributions.measure import Cell, indicator, integrate_out, refined
+from derive.distributions.recognition import recognise
 from derive.notation.guarded import substitute
 from derive.posterior.posterior import Belief
 
@@ -38,6 +42,14 @@ class Marginal:
     @property
     def discrete(self) -> bool:
         return all(piece.span.integers for piece in self.pieces)
+
+    @cached_property
+    def family(self) -> Distribution | None:
+        """The whole law, where it is a member of a family as it stands."""
+        if self.atoms or len(self.pieces) != 1:
+            return None
+        found = recognise(self.pieces[0].formula, self.variable, self.pieces[0].span, self.facts)
+        return found.law if found and found.subject == self.variable and not found.truncated else None
 
     def mass_of(self, piece: Piece) -> sp.Expr:
         if len(self.pieces) == 1 and not self.atoms and piece == self.pieces[0]:

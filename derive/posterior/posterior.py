@@ -131,7 +131,7 @@ def posterior_of(statement: Statement, facts: Facts) -> Posterior:
     facts = likelihood.facts
     if not refined(prior, facts):
         raise InputError("prior: it has no mass in the parameter space")
-    constant, kernel = split_kernel(likelihood.formula, statement.parameters)
+    constant, kernel = split_kernel(likelihood.formula, statement.parameters, facts)
     cells = refined((cell.times(kernel, likelihood.support) for cell in prior), facts)
     if not cells or constant == 0:
         raise ImpossibleData
@@ -143,7 +143,7 @@ def posterior_of(statement: Statement, facts: Facts) -> Posterior:
 
 def _normalised(cells: Sequence[Cell], facts: Facts, what: str) -> tuple[Belief, sp.Expr]:
     """Also the constant that was taken out of the cells."""
-    parts = [split_kernel(cell.density, dict(cell.ranges)) for cell in cells]
+    parts = [split_kernel(cell.density, dict(cell.ranges), facts) for cell in cells]
     shared = parts[0][0] if len(cells) == 1 else sp.S.One
     if len(cells) == 1 and facts.decide(sp.Lt(shared, 0, evaluate=False)):
         shared = -shared

@@ -9,7 +9,7 @@ from graphlib import CycleError, TopologicalSorter
 
 import sympy as sp
 
-from derive.calculus.cases import settled
+from derive.calculus.branches import settled
 from derive.calculus.facts import Facts
 from derive.calculus.failures import Infinite
 from derive.calculus.tidy import tidy
@@ -94,7 +94,7 @@ def _jeffreys(theta: sp.Symbol, statement: Statement, facts: Facts, derivation: 
         *(count * expect(score**2, [law], inside) for count, score, law in zip(counts, scores, laws, strict=True))
     )
     information = tidy(information / counts[0], inside)
-    density = split_kernel(tidy(sp.sqrt(information), inside), [theta])[1]
+    density = split_kernel(tidy(sp.sqrt(information), inside), [theta], inside)[1]
 
     derivation.section("Jeffreys' prior")
     outer = derivation.context

@@ -17,7 +17,7 @@ from derive.calculus.tidy import is_closed, tidy
 from derive.calculus.totals import total, unevaluated
 from derive.calculus.zeros import closed_zeros, ordered_inside
 from derive.core.domains import Interval
-from derive.distributions.recognition import recognise
+from derive.distributions.distribution import Distribution
 from derive.numerics import Root
 from derive.posterior.marginal import Marginal
 
@@ -61,6 +61,8 @@ def quantile(law: Marginal, level: sp.Expr) -> Optimum:
     if (centre := centre_of(law)) is not None and level == sp.S.Half:
         if any(facts.decide(sp.And(*piece.span.bounds(centre))) for piece in law.pieces):
             return Optimum.at(centre)
+    if (family := law.family) and family.family in _SYMMETRIC:
+        return Optimum.at(_by_standardising(family, level, facts))
     target = level * law.normaliser
     for (start, segment), following in zip(segments, [*segments[1:], None], strict=True):
         if following is not None:
@@ -77,6 +79,25 @@ def quantile(law: Marginal, level: sp.Expr) -> Optimum:
     raise AssertionError("the last segment always answers")
 
 
+def _by_standardising(law: Distribution, level: sp.Expr, facts: Facts) -> sp.Expr:
+    """Location plus scale times the standard quantile, which keeps a symbolic answer short."""
+    arguments = law.arguments
+    if law.family == "Normal":
+        return arguments["mean"] + tidy(sp.sqrt(2 * arguments["variance"]), facts) * _odd(sp.erfinv, 2 * level - 1)
+    if law.family == "Cauchy":
+        return arguments["location"] + arguments["scale"] * sp.tan(sp.pi * (level - sp.S.Half))
+    t, df = sp.Dummy("t", real=True), arguments["df"]
+    tail = sp.betainc_regularized(df / 2, sp.S.Half, 0, df / (df + t**2)) / 2
+    side = facts.sign(level - sp.S.Half)
+    return arguments["location"] + side * arguments["scale"] * Root(
+        tail - (1 - side * (2 * level - 1)) / 2, t, 0, sp.oo
+    )
+
+
+def _odd(function: type[sp.Function], argument: sp.Expr) -> sp.Expr:
+    return -function(-argument) if argument.is_negative else function(argument)
+
+
 def centre_of(law: Marginal) -> sp.Expr | None:
     """The centre of symmetry of a continuous law, where one is evident."""
     x, facts = law.variable, law.facts
@@ -89,8 +110,8 @@ def centre_of(law: Marginal) -> sp.Expr | None:
         return None
     elif len(law.pieces) > 1:
         centre = (first.span.upper + last.span.lower) / 2
-    elif (named := recognise(first.formula, x, first.span, facts)) and named.law.family in _SYMMETRIC:
-        return named.law.arguments[_SYMMETRIC[named.law.family]]
+    elif (family := law.family) and family.family in _SYMMETRIC:
+        return family.arguments[_SYMMETRIC[family.family]]
     else:
         quadratics = [
             part for part in first.formula.atoms(sp.Add) if part.is_polynomial(x) and sp.degree(part, x) in (1, 2)

@@ -2,16 +2,17 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
 from dataclasses import replace
 
 import sympy as sp
 
-from derive.calculus.failures import Infinite
+from derive.calculus.failures import Infinite, NoClosedForm
 from derive.calculus.pieces import Piece
-from derive.calculus.tidy import size, tidy
-from derive.calculus.totals import unevaluated
+from derive.calculus.tidy import is_closed, size, tidy
+from derive.calculus.totals import total, unevaluated
 from derive.checking.claims import Claim, Relation
-from derive.distributions.measure import refined
+from derive.distributions.measure import indicator, refined
 from derive.notation.labels import Label
 from derive.notation.plain import fresh_symbol
 from derive.posterior.marginal import Marginal, marginal_of, monotone_stretches
@@ -35,9 +36,29 @@ def expectation(belief: Belief, weight: sp.Expr, workings: Workings, *reason: st
 def probability(belief: Belief, event: sp.Basic, workings: Workings, *reason: str | sp.Basic) -> sp.Expr:
     cells = tuple(refined((cell.times(sp.S.One, event) for cell in belief.cells), belief.facts))
     part = replace(belief, cells=cells)
-    value = tidy(part.mass() / belief.normaliser, belief.facts)
+    mass = _by_contrast(belief, event)
+    value = tidy((part.mass() if mass is None else mass) / belief.normaliser, belief.facts)
     _show(Label(workings.conditional("P({})"), event), part.definition(sp.S.One), value, belief, workings, *reason)
     return value
+
+
+def _by_contrast(belief: Belief, event: sp.Basic) -> sp.Expr | None:
+    """The mass of A < B for two unbounded variables, through the law of B - A or B/A where that is in closed form."""
+    if not isinstance(event, sp.Lt | sp.Le | sp.Gt | sp.Ge) or len(belief.cells) > 1:
+        return None
+    (cell,), y = belief.cells, sp.Dummy("y", real=True)
+    spans = [span for x, span in cell.ranges if event.has(x)]
+    if len(spans) < 2 or any(span.integers or span.upper != sp.oo for span in spans):
+        return None
+    is_ratio = belief.hull.is_positive(event.lts) and belief.hull.is_positive(event.gts)
+    contrast, threshold = (event.gts / event.lts, 1) if is_ratio else (event.gts - event.lts, 0)
+    with suppress(NoClosedForm):
+        law = marginal_of(belief, contrast, y)
+        if not law.atoms and all(is_closed(piece.formula) for piece in law.pieces):
+            return sp.Add(
+                *(total(piece.formula * indicator(y > threshold), y, piece.span, law.facts) for piece in law.pieces)
+            )
+    return None
 
 
 def _show(

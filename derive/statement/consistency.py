@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import islice, product
 
 import sympy as sp
@@ -115,6 +116,13 @@ def _require_law(law: Distribution, spaces: dict[sp.Symbol, Domain], facts: Fact
     require_arguments(law, {})
     parameters = [name for name in spaces if name in law.free_symbols and not spaces[name].free_symbols]
     constants = law.free_symbols.difference(parameters)
+    # An order between two parameters, such as the ends of a Uniform, is left to the likelihood.
+    orders = [
+        item for item in law.requirements if item.subject.is_Add and len(item.subject.free_symbols & {*parameters}) > 1
+    ]
+    law = replace(
+        law, requirements=tuple(item for item in law.requirements if item not in orders or law.family != "Uniform")
+    )
     for values in _probes(parameters, spaces):
         require_arguments(law, values)
         if law.family is not None:

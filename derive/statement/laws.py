@@ -6,11 +6,16 @@ from dataclasses import dataclass, replace
 
 import sympy as sp
 
+from derive.calculus.facts import Facts
+from derive.calculus.limits import limit_at
+from derive.calculus.tidy import tidy
+from derive.calculus.zeros import closed_zeros
 from derive.core.domains import Domain, Interval, Points
+from derive.core.errors import Unfinished
 from derive.distributions.distribution import Distribution, Requirement
 from derive.distributions.families import FAMILIES, UNIT, Family
 from derive.notation.plain import Reader, fresh_symbol, suggestion, symbol
-from derive.notation.syntax import Node
+from derive.notation.syntax import FUNCTION_NAMES, Node
 from derive.statement.spaces import domain_where, hull, integers_in, is_empty
 
 Mixture = tuple[tuple[sp.Expr, Distribution], ...]
@@ -48,24 +53,60 @@ class Prior:
 
 
 def drawn_name(node: Node) -> str:
-    if node.kind != "drawn" or node.children[0].kind != "NAME":
+    """The name on the left of ~, alone or in a formula such as 1/s^2."""
+    names = node.children[0].words - FUNCTION_NAMES if node.kind == "drawn" else set()
+    if node.kind == "drawn" and node.children[0].kind == "NAME":
+        return node.children[0].text
+    if len(names) != 1:
         raise node.error("expected a name, ~ and a law, as in X ~ Poisson(t)")
-    return node.children[0].text
+    return names.pop()
 
 
 def read_prior(node: Node, reader: Reader) -> Prior:
-    parameter, law = symbol(drawn_name(node)), node.children[1]
+    (subject, law), parameter = node.children, symbol(drawn_name(node))
     if law.head.lower() == "jeffreys":
         return Prior(parameter, ())
-    parts = _read_mixture(law, reader, parameter)
+    if subject.kind == "NAME":
+        parts = _read_mixture(law, reader, parameter)
+    else:
+        value = fresh_symbol("yzw", map(symbol, node.words))
+        if law.kind != "call" or law.head in _TYPED:
+            raise law.error(f"a prior on {subject.text} must be a named family; type any other density in {parameter}")
+        ((_, family),) = _read_mixture(law, reader, value)
+        parts = ((sp.S.One, _pulled_back(family, reader.formula(subject), parameter, subject)),)
     if any(parameter in weight.free_symbols | part.free_symbols for weight, part in parts):
         raise law.error(f"the law of {parameter} cannot depend on {parameter} itself")
     return Prior(parameter, parts)
 
 
+def _pulled_back(law: Distribution, function: sp.Expr, theta: sp.Symbol, node: Node) -> Distribution:
+    """The law of θ when `function` of it has `law`. Where θ could have either sign, as in θ², it is positive."""
+    assert isinstance(law.support, Interval)
+    y, positive = law.variable, [item for requirement in law.requirements for item in requirement.conditions]
+    facts = Facts().assuming(*positive)
+    try:
+        inverse = max(
+            closed_zeros(function - y, theta, Interval(), facts.inside(y, law.support)),
+            key=lambda root: (root.has(y), not root.could_extract_minus_sign()),
+        )
+        ends = [
+            limit_at(inverse, y, end, side, facts) for end, side in ((law.support.lower, 1), (law.support.upper, -1))
+        ]
+        direction = facts.inside(y, law.support).sign(inverse.diff(y))
+    except (ValueError, Unfinished):
+        direction = 0
+    if not direction or law.discrete:
+        raise node.error(f"{node.text} must be a one-to-one function of {theta} on the support of a continuous law")
+    support = Interval(*ends[::direction], lower_open=True, upper_open=True)
+    density = tidy(law.density_at(function) * direction * function.diff(theta), facts.inside(theta, support))
+    return replace(Distribution.typed(theta, density, support), requirements=law.requirements)
+
+
 def read_variable(node: Node, reader: Reader) -> Variable:
     name, law = drawn_name(node), node.children[1]
-    words = {part.text for part in law.walk() if part.kind == "NAME"}
+    if node.children[0].kind != "NAME":
+        raise node.error("expected a name, ~ and a law, as in X ~ Poisson(t)")
+    words = law.words
     typed = [part for part in law.walk() if part.head in _TYPED and part.kind == "call"]
     if typed:
         own = {part.text for call in typed for part in call.walk()}

@@ -36,14 +36,17 @@ class Loss:
         if self.name == "formula":
             return self.arguments[0].xreplace({ACTION: action})
         if self.name == "table":
-            *others, (_, last) = self.rows
-            return sp.Piecewise(*((loss, sp.Eq(action, row)) for row, loss in others), (last, True))
+            return self._row(action)
         return _NAMED[self.name](target, action, *self.arguments)
 
-    @property
-    def free_symbols(self) -> set[sp.Symbol]:
-        parts = (*self.arguments, *(loss for _, loss in self.rows))
-        return set().union(*(part.free_symbols for part in parts)) - {ACTION}
+    def _row(self, action: sp.Expr) -> sp.Expr:
+        """Actions in a table may be mere names, so they are matched as they are written."""
+        if isinstance(action, sp.Piecewise):
+            return sp.Piecewise(*((self._row(choice), where) for choice, where in action.args))
+        rows = dict(self.rows)
+        if action in rows:
+            return rows[action]
+        return sp.Piecewise(*((loss, sp.Eq(action, row)) for row, loss in self.rows if row.is_number), (sp.nan, True))
 
 
 def read_loss(node: Node, reader: Reader, parameters: tuple[sp.Symbol, ...]) -> Loss:

@@ -27,11 +27,12 @@ def as_source(keys: Mapping[str, object]) -> Source:
 
 
 def _entries(key: Key, value: object) -> tuple[str, ...]:
+    value = getattr(value, "as_prior", value) if key.name == "prior" else value  # an answer that is a posterior
     try:
         if key.takes_list and isinstance(value, Mapping):
             return tuple(f"{spell(name)} {key.joint} {spell(item)}" for name, item in value.items())
         if key.takes_list and isinstance(value, list | tuple):
-            return tuple(map(spell, value))
+            return tuple(entry for item in value for entry in _entries(key, item))
         if key.name != "actions" and isinstance(value, list | tuple):
             if len(value) > 1:
                 raise InputError(f"expected one entry, not a list of {len(value)}")
