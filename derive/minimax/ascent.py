@@ -62,11 +62,12 @@ class Step:
     changes: dict[int, Number]
     by_factor: set[int]
     active: tuple[int, ...]
+    to_zero: bool  # whether idle atoms lose their weight outright
 
     def weights(self, share: float = 1) -> list[Number]:
         arithmetic = self.start.rule.arithmetic
         idle = [weight for index, weight in enumerate(self.start.weights) if index not in self.active]
-        fade = min(max(idle, default=1), arithmetic.number(1) / _FADE)
+        fade = min(max(idle, default=1), arithmetic.number(1) / _FADE) * int(not self.to_zero)
         moved = []
         for index, weight in enumerate(self.start.weights):
             if index not in self.active:
@@ -79,7 +80,7 @@ class Step:
         return [arithmetic.midpoint(weight / total) for weight in moved]
 
 
-def newton_step(start: Standing, in_logarithms: bool, ridge: Number) -> Step:
+def newton_step(start: Standing, in_logarithms: bool, ridge: Number, to_zero: bool = False) -> Step:
     """Each equation is scaled by its atom's risk, and each unknown by the change in weight that would halve it."""
     arithmetic, slopes, risks, weights = start.rule.arithmetic, start.rule.sensitivities, start.risks, start.weights
     live = [i for i, regret in enumerate(start.rule.regrets) if regret > 0 and slopes[i][i] < 0]
@@ -97,7 +98,7 @@ def newton_step(start: Standing, in_logarithms: bool, ridge: Number) -> Step:
         wanted, levels, balance = {i: 1 - 1 / ratios[i] for i in live}, {i: 1 / ratios[i] for i in live}, units
     free = [i for i in live if i in start.active] or live
     moves, free = bounded_solution(matrix, wanted, levels, balance, lowest, free, 16 * ridge, arithmetic)
-    return Step(start, {i: moves[i] * units[i] for i in live}, by_factor, tuple(sorted(free)))
+    return Step(start, {i: moves[i] * units[i] for i in live}, by_factor, tuple(sorted(free)), to_zero)
 
 
 def damped(step: Step, assess: Callable[[list[Number], tuple[int, ...]], Standing], noise: Number) -> Standing | None:

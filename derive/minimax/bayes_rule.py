@@ -135,8 +135,10 @@ class BayesRule:
         *_, moment = accumulate(moments, summed)
         return product(moment, self.inverse_total)
 
-    def errors_for(self, target: Number) -> Column:
-        return list(map(sub, self.means, repeat(target)))
+    def risk_of(self, stake: Stake, masses: Column) -> Number:
+        """At a value that is not among the rule's own."""
+        first, second, factor = self._losses(stake, masses, list(map(sub, self.means, repeat(stake.target))))
+        return stake.floor + factor * self.arithmetic.dot(first, second)
 
     @cached_property
     def bends(self) -> Column:
@@ -148,10 +150,18 @@ class BayesRule:
 
     def losses(self, index: int) -> tuple[Column, Column, Number]:
         """Two columns and a factor, whose product is the density times the excess loss at each node."""
-        stake, errors = self.stakes[index], self.errors[index]
+        return self._losses(self.stakes[index], self.densities[index], self.errors[index], self.pulls[index])
+
+    def _losses(
+        self, stake: Stake, densities: Column, errors: Column, pulls: Column | None = None
+    ) -> tuple[Column, Column, Number]:
         if self.loss.loss.is_quadratic:
-            return self.pulls[index], errors, stake.weight * self.loss.scope.number(self.loss.bend) / 2
-        return self.densities[index], self.loss.excesses(stake, errors, self.loss.scope.bits), 1
+            return (
+                pulls or product(densities, errors),
+                errors,
+                stake.weight * self.loss.scope.number(self.loss.bend) / 2,
+            )
+        return densities, self.loss.excesses(stake, errors, self.loss.scope.bits), 1
 
     @cached_property
     def regrets(self) -> list[Number]:

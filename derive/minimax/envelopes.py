@@ -51,12 +51,12 @@ class RiskEnvelope(Envelope):
         active: Sequence[int],
         emphasis: Sequence[float],
     ) -> None:
-        self._loss, self._stakes, self._active = loss, stakes, tuple(active)
+        self._loss, self.stakes, self._active = loss, stakes, tuple(active)
         self._prior = list(map(loss.arithmetic.midpoint, prior))
         self._sharp = [mass if index in active else 0 * mass for index, mass in enumerate(self._prior)]
         self._emphasis, size = emphasis, loss.arithmetic.size
         least, *_, most = sorted((stake.target for stake in stakes), key=loss.arithmetic.midpoint)
-        self._bend = loss.largest_bend(least, most)
+        self.bend = loss.largest_bend(least, most)
         self._spread = size(most - least) + 1
         self._count = math.log2(len(stakes))
         self._weights = [size(stake.weight) + own for stake, own in zip(stakes, emphasis, strict=True)]
@@ -72,30 +72,30 @@ class RiskEnvelope(Envelope):
                 sizes, self._masses, _largest_of_others(joint), self._weights, strict=True
             )
         ]
-        return max(overlaps) + self._bend + 2 * self._spread
+        return max(overlaps) + self.bend + 2 * self._spread
 
     def samples(self, columns: Matrix) -> Matrix:
         unreached = all(density == 0 for index in self._active for density in columns[index])
-        rule = BayesRule(self._loss, self._stakes, self._prior if unreached else self._sharp, columns)
+        rule = BayesRule(self._loss, self.stakes, self._prior if unreached else self._sharp, columns)
         two_to = self._loss.arithmetic.power_of_two
         parts = zip(map(rule.losses, range(len(columns))), self._emphasis, strict=True)
         return [scaled(product(x, y), factor * two_to(emphasis)) for (x, y, factor), emphasis in parts]
 
     def to_enclose(self, integrands: Integrands) -> tuple[sp.Expr, ...]:
-        densities, everyone = integrands.expressions, range(len(self._stakes))
+        densities, everyone = integrands.expressions, range(len(self.stakes))
         members = self._active if any(densities[index] != 0 for index in self._active) else tuple(everyone)
         known = dict(zip(members, posteriors(densities, members), strict=True))
         return (*densities, *(known.get(index, sp.S.Zero) for index in everyone))
 
     def on_box(self, boxes: list[Number]) -> float:
-        sizes, count = list(map(ARB.size, boxes)), len(self._stakes)
+        sizes, count = list(map(ARB.size, boxes)), len(self.stakes)
         if max(sizes) == math.inf:
             return math.inf
         errors = [others + self._count + self._spread for others in _largest_of_others(sizes[count:])]
-        bend = self._bend
+        bend = self.bend
         if not self._loss.loss.is_quadratic:
             # The loss is continued from its real values along a path of length at most 3 |e_i|, inside the mean's box.
-            mean = ARB.total(share * stake.target for share, stake in zip(boxes[count:], self._stakes, strict=True))
+            mean = ARB.total(share * stake.target for share, stake in zip(boxes[count:], self.stakes, strict=True))
             if (bend := max(bend, ARB.size(self._loss.bend_on_box(mean)[0])) + 4) == math.inf:
                 return math.inf
         swing = max(map(add, errors, sizes[count:]))

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache, cmp_to_key, lru_cache
+from functools import cache, cached_property, cmp_to_key, lru_cache
 
 import sympy as sp
 
@@ -35,22 +35,27 @@ class Template:
     def has_fixed_support(self) -> bool:
         return self.parameter not in self.support.free_symbols
 
+    @cached_property
+    def is_folded(self) -> bool:
+        """Whether the density is even, so that the statistic's absolute value is used, at half the cost."""
+        x, support = self.variable, self.support
+        even = support.lower == -support.upper and self.density.xreplace({x: -x}) == self.density
+        return even and self.has_fixed_support and not support.integers
+
+    @lru_cache(maxsize=256)  # noqa: B019 - templates are cached for good anyway
+    def on_fixed_support(self, atoms: tuple[sp.Expr, ...]) -> tuple[tuple[sp.Expr, ...], Interval]:
+        density = 2 * self.density if self.is_folded else self.density
+        support = Interval(sp.S.Zero, self.support.upper) if self.is_folded else self.support
+        return tuple(density.xreplace({self.parameter: atom}) for atom in atoms), support
+
     def densities(self, atoms: Sequence[sp.Expr], scope: Scope) -> tuple[tuple[sp.Expr, ...], Interval]:
         """At each atom, on one range that covers them all."""
         if self.has_fixed_support:
-            return _on_fixed_support(self, tuple(atoms))
+            return self.on_fixed_support(tuple(atoms))
         supports = [self.support.substitute({self.parameter: atom}) for atom in atoms]
         order = cmp_to_key(scope.compare)
         lower, upper = min((s.lower for s in supports), key=order), max((s.upper for s in supports), key=order)
         return tuple(_cut_off(self, atom) for atom in atoms), Interval(lower, upper, integers=self.support.integers)
-
-
-@lru_cache(maxsize=256)
-def _on_fixed_support(template: Template, atoms: tuple[sp.Expr, ...]) -> tuple[tuple[sp.Expr, ...], Interval]:
-    density, x, support = template.density, template.variable, template.support
-    if not support.integers and support.lower == -support.upper and density.xreplace({x: -x}) == density:
-        density, support = 2 * density, Interval(sp.S.Zero, support.upper)  # |X| is sufficient, and costs half
-    return tuple(density.xreplace({template.parameter: atom}) for atom in atoms), support
 
 
 @lru_cache(maxsize=256)

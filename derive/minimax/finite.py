@@ -7,63 +7,44 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import partial
+from operator import mul
 
 import sympy as sp
 
 from derive.core.errors import Unfinished
 from derive.minimax.ascent import Standing, close_to, damped, newton_step
-from derive.minimax.bayes_rule import BayesRule, BoundLoss, Stake
-from derive.minimax.envelopes import RiskEnvelope, mass_symbol
-from derive.minimax.experiment import Experiment, atom_symbol
+from derive.minimax.bayes_rule import BayesRule
+from derive.minimax.discretisation import Setting, Table
+from derive.minimax.equal_risks import Conditions, EqualRisks, within_reach
+from derive.minimax.experiment import Experiment
 from derive.minimax.mean_loss import MeanLoss
-from derive.numerics.arithmetic import Arithmetic, Matrix, Number
+from derive.numerics.arithmetic import Arithmetic, Number
 from derive.numerics.evaluation import Evaluator
 from derive.numerics.failures import Imprecise
-from derive.numerics.mesh import WORKING_GUARD, plan_mesh
-from derive.numerics.systems import enclose, newton
+from derive.numerics.mesh import WORKING_GUARD
 
 _ROUGH_BITS = 26
 _SEARCH_GUARD = 70
 _MESH_REACH = 4.0  # bits by which a weight may move before a rough mesh is planned again
 _TRUSTED_BITS = 10  # a risk this far below the largest is still known on a rough mesh
-_PROVED_REACH = 1 / 16  # of the logarithms of the weights, around those that the final mesh is planned for
 _NO_WEIGHT = -1e7  # the size of a weight that has faded for good
 _MOST_MESHES, _MOST_STEPS = 60, 60
-
-
-@dataclass(frozen=True)
-class Table:
-    """The atoms' densities on one mesh, as masses."""
-
-    loss: BoundLoss
-    stakes: list[Stake]
-    masses: Matrix
-    error: Number
-
-    def rule(self, prior: Sequence[Number], among: Sequence[int] | None = None) -> BayesRule:
-        among = range(len(prior)) if among is None else among
-        return BayesRule(self.loss, [self.stakes[i] for i in among], prior, [self.masses[i] for i in among])
-
-    def standing(self, weights: list[Number], active: tuple[int, ...]) -> Standing:
-        return Standing.of(self.rule(weights), weights, active)
 
 
 class FiniteSolver:
     """Call it with the bits wanted: it returns the weights and then the minimax risk, and remembers its progress."""
 
     def __init__(self, experiment: Experiment, loss: MeanLoss, values: Sequence[sp.Expr]) -> None:
-        self._experiment, self._loss = experiment, loss
-        self._atoms = [atom_symbol(index) for index in range(len(values))]
-        self._values = {**experiment.constants, **dict(zip(self._atoms, values, strict=True))}
+        self._loss = loss
+        self._values, self._setting = values, Setting(experiment, loss)
         self._found: dict[Arithmetic, tuple[list[Number], tuple[int, ...]]] = {}
         self._failed = False
         self.separable = False  # whether the data tell the values apart for certain
 
     def __call__(self, bits: int, arithmetic: Arithmetic) -> list[Number]:
         if arithmetic not in self._found or self._failed:
-            self._search(bits if self._failed else _ROUGH_BITS, arithmetic)
+            self.search(bits if self._failed else _ROUGH_BITS, arithmetic)
         if self.separable:
             return self._without_uncertainty(bits, arithmetic)
         self._failed = True
@@ -72,29 +53,11 @@ class FiniteSolver:
         return numbers
 
     def _without_uncertainty(self, bits: int, arithmetic: Arithmetic) -> list[Number]:
-        floors = [self._loss.floor.xreplace({self._loss.parameter: self._values[atom]}) for atom in self._atoms]
+        floors = [self._loss.floor.xreplace({self._loss.parameter: value}) for value in self._values]
         risk = sp.Max(*floors)
         weights = [sp.Rational(int(floor == risk), floors.count(risk)) for floor in floors]
         with arithmetic.precision(bits + WORKING_GUARD):
             return [*weights, risk if risk.is_Rational else Evaluator({}, arithmetic, bits).number(risk)]
-
-    def _working_bits(self, bits: int) -> int:
-        return bits * (1 if self._loss.is_quadratic else 2) + WORKING_GUARD + self._experiment.guard_bits
-
-    def _table(
-        self, prior: list[Number], active: Sequence[int], emphasis: Sequence[float], bits: int, arithmetic: Arithmetic
-    ) -> Table:
-        scope = Evaluator(self._values, arithmetic, bits)
-        loss = BoundLoss(self._loss, self._atoms[0], scope)
-        stakes = [loss.stake(atom) for atom in self._atoms]
-        masses = {
-            mass_symbol(i): mass * stake.weight for i, (mass, stake) in enumerate(zip(prior, stakes, strict=True))
-        }
-        template = self._experiment.template
-        densities, over = template.densities(self._atoms, scope)
-        envelope = RiskEnvelope(loss, stakes, prior, active, emphasis)
-        mesh = plan_mesh(densities, template.variable, over, scope.extended(masses), envelope)
-        return Table(loss, stakes, mesh.masses(densities, self._working_bits(bits) - bits), mesh.error)
 
     def _survey(
         self, weights: list[Number], active: tuple[int, ...], bits: int, arithmetic: Arithmetic
@@ -104,7 +67,7 @@ class FiniteSolver:
         known = [-math.inf for _ in everyone]
         emphasis = [0.0 for _ in everyone]
         for _ in everyone:
-            table = self._table(weights, everyone, emphasis, bits, arithmetic)
+            table = self._setting.table(self._values, weights, everyone, bits, arithmetic, emphasis)
             standing = table.standing(weights, active)
             sizes = list(map(arithmetic.size, standing.risks))
             seen = [size + own for size, own in zip(sizes, emphasis, strict=True)]
@@ -114,37 +77,33 @@ class FiniteSolver:
             emphasis = [max(known) - known[i] if known[i] > -math.inf else 0 for i in everyone]
         return table, standing
 
-    def _search(self, bits: int, arithmetic: Arithmetic) -> None:
-        count, precision = len(self._atoms), self._working_bits(bits) + _SEARCH_GUARD
+    def search(self, bits: int, arithmetic: Arithmetic) -> tuple[list[Number], tuple[int, ...]]:
+        """Rough weights, and the atoms that should have any."""
+        count, precision = len(self._values), self._setting.working_bits(bits) + _SEARCH_GUARD
         with arithmetic.precision(precision):
             start = [arithmetic.midpoint(arithmetic.number(1) / count)] * count, tuple(range(count))
             weights, active = self._found.get(arithmetic, start)
             for _ in range(_MOST_MESHES):
                 table, standing = self._survey(weights, active, bits, arithmetic)
-                if table.error == 0 and all(pull == 0 for column in standing.rule.pulls for pull in column):
+                if table.mesh.error == 0 and all(pull == 0 for column in standing.rule.pulls for pull in column):
                     self.separable = True
-                    return
+                    return weights, active
                 planned = weights, active
                 weights, active, ended = _ascend(table, standing, bits, precision)
                 self._found[arithmetic] = weights, active
                 if ended and active == planned[1] and not _has_moved(weights, planned[0], active, arithmetic):
-                    return
+                    return weights, active
         raise Unfinished("the search for the least-favorable weights did not converge")
 
     def _certify(self, bits: int, arithmetic: Arithmetic) -> list[Number]:
         weights, active = self._found[arithmetic]
-        precision = self._working_bits(bits)
+        precision = self._setting.working_bits(bits)
         with arithmetic.precision(precision):
-            around = arithmetic.exp(arithmetic.widened(arithmetic.number(0), arithmetic.number(1) * _PROVED_REACH))
-            ranges = [w * around if i in active and arithmetic.rigorous else w for i, w in enumerate(weights)]
-            table = self._table(ranges, active, [0] * len(weights), bits, arithmetic)
-            system = _EqualRisks(table, weights, active)
-            point = newton(system, [arithmetic.number(0)] * (len(active) - 1), bits // 2 + 6, precision, arithmetic)
-            root = enclose(system, point, precision, arithmetic)
-            if not all(abs(entry) < _PROVED_REACH / 2 for entry in root):
-                raise Imprecise("the weights lie outside the range that the mesh was planned for")
+            ranges = [within_reach(w, arithmetic) if i in active else w for i, w in enumerate(weights)]
+            table = self._setting.table(self._values, ranges, active, bits, arithmetic)
+            system = _OnAtoms(table, weights, active)
+            root, risk = system.solved(bits, precision)
             prior = dict(zip(active, system.prior(root), strict=True))
-            risk = system.common_risk(point, root)
             if len(active) < len(weights):
                 _require_lower_elsewhere(table, prior, weights, risk)
             total = arithmetic.total(prior.values())
@@ -186,40 +145,16 @@ def _ascend(table: Table, standing: Standing, bits: int, precision: int) -> tupl
     return standing.weights, standing.active, True
 
 
-class _EqualRisks:
-    """The unknowns are the changes in the logarithms of the active weights, all but the largest, which stays."""
-
+class _OnAtoms(EqualRisks):
     def __init__(self, table: Table, weights: list[Number], active: tuple[int, ...]) -> None:
-        self._table, self._active, self._arithmetic = table, active, table.loss.arithmetic
-        self._start = [weights[index] for index in active]
-        self._anchor = max(range(len(active)), key=self._start.__getitem__)
-        self._others = [index for index in range(len(active)) if index != self._anchor]
-        self._anchor_rows: list[tuple[Number, list[Number]]] = []
+        super().__init__([weights[index] for index in active], table.loss.arithmetic, table.lost_bits)
+        self._table, self._active = table, active
 
-    def prior(self, point: list[Number]) -> list[Number]:
-        factors = dict(zip(self._others, map(self._arithmetic.exp, point), strict=True))
-        return [weight * factors.get(index, 1) for index, weight in enumerate(self._start)]
-
-    def linearised(self, point: list[Number]) -> tuple[list[Number], Matrix]:
-        prior, with_error = self.prior(point), partial(self._arithmetic.widened, radius=self._table.error)
+    def conditions(self, prior: list[Number], others: list[Number]) -> Conditions:
+        with_error = partial(self.arithmetic.widened, radius=self._table.mesh.error)
         rule = self._table.rule(prior, self._active)
-        risks = list(map(with_error, rule.risks()))
-        slopes = [[with_error(row[j] * prior[j]) for j in self._others] for row in rule.sensitivities]
-        level, anchored = risks[self._anchor], slopes[self._anchor]
-        self._anchor_rows.append((level, anchored))
-        unit = self._arithmetic.power_of_two(-round(self._arithmetic.size(self._anchor_rows[0][0])))
-        jacobian = [
-            [(own - other) * unit for own, other in zip(slopes[i], anchored, strict=True)] for i in self._others
-        ]
-        return [(risks[i] - level) * unit for i in self._others], jacobian
-
-    def common_risk(self, point: list[Number], root: list[Number]) -> Number:
-        """By the mean value theorem, from the linearisations that `enclose` made at the point and around it."""
-        if not point:
-            self.linearised(point)
-            return self._anchor_rows[-1][0]
-        (level, _), (_, slopes) = self._anchor_rows[-2 if self._arithmetic.rigorous else -1], self._anchor_rows[-1]
-        return level + self._arithmetic.dot(slopes, [new - old for new, old in zip(root, point, strict=True)])
+        slopes = [list(map(with_error, map(mul, row, prior))) for row in rule.sensitivities]
+        return Conditions(list(map(with_error, rule.risks())), slopes)
 
 
 def _require_lower_elsewhere(table: Table, prior: dict[int, Number], faded: list[Number], risk: Number) -> None:
@@ -233,7 +168,7 @@ def _require_lower_elsewhere(table: Table, prior: dict[int, Number], faded: list
 
     parts = zip(risks([prior.get(i, arithmetic.number(0)) for i in everyone], False), risks(faded, True), strict=True)
     for index, (reached, rest) in enumerate(parts):
-        margin = risk - arithmetic.widened(reached + rest - table.stakes[index].floor, table.error)
+        margin = risk - arithmetic.widened(reached + rest - table.stakes[index].floor, table.mesh.error)
         # A tie cannot be proved by enclosures, but an estimate may take it for one.
         tied = not arithmetic.rigorous and arithmetic.size(margin / risk) < 16 - table.loss.scope.bits
         if index not in prior and not (margin > 0 or tied):

@@ -4,8 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-import sympy as sp
-
 from derive.core.domains import Points
 from derive.core.errors import InputError
 from derive.minimax.finite import FiniteSolver

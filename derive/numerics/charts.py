@@ -59,14 +59,15 @@ class Substitution:
     formula: sp.Expr
     jacobian: sp.Expr
 
-    def __call__(self, integrands: Integrands) -> Integrands:
-        return _substituted(self, integrands)
+    def __call__(self, integrands: Integrands, measure: bool = True) -> Integrands:
+        """With `measure`, as integrands; without, as plain functions."""
+        return _substituted(self, integrands, measure)
 
 
 @lru_cache(maxsize=1024)
-def _substituted(substitution: Substitution, integrands: Integrands) -> Integrands:
-    change = {integrands.variable: substitution.formula}
-    expressions = tuple(expression.xreplace(change) * substitution.jacobian for expression in integrands.expressions)
+def _substituted(substitution: Substitution, integrands: Integrands, measure: bool) -> Integrands:
+    change, jacobian = {integrands.variable: substitution.formula}, substitution.jacobian if measure else 1
+    expressions = tuple(expression.xreplace(change) * jacobian for expression in integrands.expressions)
     return Integrands(expressions, substitution.variable)
 
 
@@ -79,9 +80,9 @@ class End:
     finite: bool
 
     @lru_cache(maxsize=256)  # noqa: B019 - an End is a small value object
-    def far(self, measure: bool = True) -> Substitution:
+    def far(self) -> Substitution:
         distance = STEP / _FAR if self.finite else STEP * _FAR
-        return Substitution(_FAR, self.origin + self.side * distance, distance / _FAR if measure else sp.S.One)
+        return Substitution(_FAR, self.origin + self.side * distance, distance / _FAR)
 
     @lru_cache(maxsize=256)  # noqa: B019
     def logarithmic(self) -> Substitution:

@@ -8,16 +8,19 @@ from __future__ import annotations
 
 import heapq
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import count, groupby
+from operator import mul
 
 import sympy as sp
+from flint import acb
 from gmpy2 import mpq
 
 from derive.core.domains import Interval
-from derive.numerics.arithmetic import Exact, Number
+from derive.numerics.arithmetic import Exact, Matrix, Number
 from derive.numerics.charts import Envelope, Integrands
 from derive.numerics.compiling import Compiled
 from derive.numerics.failures import Unbounded
@@ -26,7 +29,7 @@ from derive.numerics.landmarks import cut_at_peaks
 from derive.numerics.panels import FEW_TERMS, Chart, Panel, Remainder, first_parts
 from derive.numerics.pieces import Piece, smooth_pieces
 from derive.numerics.rules import available_degree, gauss_rule
-from derive.numerics.scope import Scope
+from derive.numerics.scope import Scope, Values
 
 WORKING_GUARD = 20  # bits to carry beyond those aimed for
 _PLANNING_BITS = 128
@@ -41,26 +44,66 @@ class Mesh:
     cells: list[tuple[Panel, int | None]]  # with the degree of its rule, or None to add the terms one by one
     error_size: float
     scope: Scope
+    guard: int = WORKING_GUARD  # bits to compute with, beyond the scope's
 
     @property
     def error(self) -> Number:
         """How far the rule's value may be from the integral, for each formula that the mesh was planned for."""
         return self.scope.arithmetic.power_of_two(self.error_size)
 
-    def masses(self, expressions: Sequence[sp.Expr], guard: int = WORKING_GUARD) -> list[list[Number]]:
-        """For each formula, its value times the weight at every node. Its kinks must be among those planned for."""
-        arithmetic = self.scope.arithmetic
-        columns: list[list[Number]] = [[] for _ in expressions]
+    @cached_property
+    def _charts(self) -> list[tuple[Chart, int, Sequence[Number], Sequence[Number]]]:
+        """Each with its precision, its nodes and their weights."""
+        charts: list[tuple[Chart, int, Sequence[Number], Sequence[Number]]] = []
         for chart, group in groupby(self.cells, key=lambda cell: cell[0].chart):
             cells = list(group)
-            integrands = chart.carry(chart.piece.resolved(tuple(expressions)))
-            bits = self.scope.bits + guard + max(_bits_lost(panel, self.scope) for panel, _ in cells)
-            with arithmetic.precision(bits):
-                scope = self.scope.extended({}, self.scope.bits + guard - WORKING_GUARD)
+            bits = self.scope.bits + self.guard + max(_bits_lost(panel, self.scope) for panel, _ in cells)
+            with self.scope.arithmetic.precision(bits):
+                scope = self.scope.extended({}, self.scope.bits + self.guard - WORKING_GUARD)
                 nodes, weights = zip(*(pair for cell in cells for pair in _nodes(*cell, scope)), strict=True)
-                values = Compiled(integrands.expressions, [integrands.variable], scope).columns(nodes)
+            charts.append((chart, bits, nodes, weights))
+        return charts
+
+    @cached_property
+    def pieces(self) -> list[Piece]:
+        """The piece that each node lies in."""
+        return [chart.piece for chart, _, nodes, _ in self._charts for _ in nodes]
+
+    def masses(self, expressions: Sequence[sp.Expr]) -> Matrix:
+        """For each formula, its value times the weight at every node. Its kinks must be among those planned for."""
+        weights = [weight for *_, own in self._charts for weight in own]
+        return [list(map(mul, column, weights)) for column in self._columns(expressions, {}, {}, measure=True)]
+
+    def values(
+        self,
+        expressions: Sequence[sp.Expr],
+        constants: Values | None = None,
+        columns: Mapping[sp.Symbol, Sequence[Number]] | None = None,
+        on_boxes: bool = False,
+    ) -> Matrix:
+        """Each formula at every node, with further symbols that are constant or have a value for each node."""
+        return self._columns(expressions, constants or {}, columns or {}, False, on_boxes)
+
+    def _columns(
+        self,
+        expressions: Sequence[sp.Expr],
+        constants: Values,
+        given: Mapping[sp.Symbol, Sequence[Number]],
+        measure: bool,
+        on_boxes: bool = False,
+    ) -> Matrix:
+        columns: Matrix = [[] for _ in expressions]
+        done = 0
+        for chart, bits, nodes, _ in self._charts:
+            integrands = chart.carry(chart.piece.resolved(tuple(expressions)), measure)
+            inputs = [nodes, *(column[done : done + len(nodes)] for column in given.values())]
+            done += len(nodes)
+            with self.scope.arithmetic.precision(bits):
+                variables, scope = [integrands.variable, *given], self.scope.extended(constants)
+                compiled = Compiled(integrands.expressions, variables, scope, on_boxes)
+                values = compiled.columns(*([list(map(acb, own)) for own in inputs] if on_boxes else inputs))
             for column, own in zip(columns, values, strict=True):
-                column += [value * weight for value, weight in zip(own, weights, strict=True)]
+                column += own
         return columns
 
     def total(self, masses: Sequence[Number]) -> Number:

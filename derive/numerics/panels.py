@@ -36,8 +36,8 @@ class Chart:
     scope: Scope
     nears_finite_end: bool = False
 
-    def carry(self, integrands: Integrands) -> Integrands:
-        return self.substitution(integrands) if self.substitution else integrands
+    def carry(self, integrands: Integrands, measure: bool = True) -> Integrands:
+        return self.substitution(integrands, measure) if self.substitution else integrands
 
     @cached_property
     def gauge(self) -> Gauge:

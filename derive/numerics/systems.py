@@ -15,6 +15,8 @@ _LEAST_BITS = 96
 class System(Protocol):
     """Unknowns and equations are scaled so that an absolute error matters as much in one as in another."""
 
+    lost_bits: int  # to cancellation and poor conditioning, at any precision
+
     def linearised(self, point: list[Number]) -> tuple[list[Number], Matrix]:
         """The residuals and the Jacobian. On balls, both must hold for every member."""
 
@@ -35,7 +37,7 @@ def newton(system: System, start: list[Number], goal: int, bits: int, arithmetic
         return start
     point, known, lost = start, 12.0, 0.0
     for count in range(_MOST_STEPS):
-        with arithmetic.precision(min(bits, _LEAST_BITS + int(4 * known + lost))):
+        with arithmetic.precision(min(bits, _LEAST_BITS + system.lost_bits + int(4 * known + lost))):
             residuals, jacobian = system.linearised(point)
             step = [entry for (entry,) in _step(jacobian, [[residual] for residual in residuals], arithmetic)]
         with arithmetic.precision(bits):
@@ -51,6 +53,16 @@ def newton(system: System, start: list[Number], goal: int, bits: int, arithmetic
     raise Imprecise("Newton's method did not converge")
 
 
+def condition_bits(jacobian: Matrix, arithmetic: Arithmetic) -> int:
+    """By how many bits an error in the equations may grow in the root."""
+    inverse = _step(jacobian, _identity(len(jacobian), arithmetic), arithmetic) if jacobian else []
+    return math.ceil(max([0, *(arithmetic.size(entry) for row in inverse for entry in row)]))
+
+
+def _identity(count: int, arithmetic: Arithmetic) -> Matrix:
+    return [[arithmetic.number(int(row == column)) for column in range(count)] for row in range(count)]
+
+
 def enclose(system: System, point: list[Number], bits: int, arithmetic: Arithmetic) -> list[Number]:
     """Balls that are proved to hold a root, with about twice the accurate bits of `point`.
 
@@ -60,11 +72,10 @@ def enclose(system: System, point: list[Number], bits: int, arithmetic: Arithmet
         return point
     with arithmetic.precision(bits):
         residuals, jacobian = system.linearised(point)
-        count = len(point)
         if not arithmetic.rigorous:
             step = _step(jacobian, [[residual] for residual in residuals], arithmetic)
             return [own - change for own, (change,) in zip(point, step, strict=True)]
-        identity = [[arithmetic.number(int(row == column)) for column in range(count)] for row in range(count)]
+        identity = _identity(len(point), arithmetic)
         inverse = _step(jacobian, identity, arithmetic)
         (step,) = arithmetic.dots([residuals], inverse)
         reach = max(*map(arithmetic.size, step), -bits) + 2
@@ -72,7 +83,7 @@ def enclose(system: System, point: list[Number], bits: int, arithmetic: Arithmet
             raise Imprecise("the root is too far from its estimate")
         offset = arithmetic.widened(arithmetic.number(0), arithmetic.power_of_two(reach))
         box = [own + offset for own in point]
-    with arithmetic.precision(min(bits, _LEAST_BITS + math.ceil(-reach))):
+    with arithmetic.precision(min(bits, _LEAST_BITS + system.lost_bits + math.ceil(-reach))):
         _, slopes = system.linearised(box)
         product = arithmetic.dots(inverse, [list(column) for column in zip(*slopes, strict=True)])
         slack = [

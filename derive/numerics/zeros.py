@@ -113,7 +113,7 @@ def scan(
 
 def _settled_from(integrands: Integrands, end: End, scope: Scope) -> Exact:
     """A value of s beyond which the formula keeps its sign."""
-    asymptotics = Asymptotics(end.far(measure=False)(integrands), scope)
+    asymptotics = Asymptotics(end.far()(integrands, measure=False), scope)
     for reach in (2, 4, 8, 16, 32, 64, 128):
         try:
             asymptotics.signs(reach)
