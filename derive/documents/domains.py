@@ -1,0 +1,250 @@
+"""Where the names of a claim lie: as the document states, as its formulas imply, and else as is usual."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from functools import reduce
+
+import sympy as sp
+from sympy.core.function import AppliedUndef
+
+from derive.checking.instances import names_in
+from derive.checking.unfolding import BINDERS, outermost
+from derive.documents import atoms
+from derive.documents.conventions import Conventions
+from derive.documents.glossary import SLOT
+from derive.documents.knowledge import Stated, nearest
+from derive.documents.meaning import Reader
+from derive.notation.plain import symbol
+
+_NEED_A_SIGN = (sp.log, sp.gamma, sp.loggamma, sp.polygamma, sp.beta, sp.Abs, sp.sign, sp.lerchphi)
+_DENSITIES = ("p(", "π(", "f_", "q(", "f(", "p_")
+
+
+@dataclass
+class Domains:
+    """`stated` and `usual` are reported; `implied` is only what it takes for the formulas to have a value."""
+
+    stated: list[sp.Basic] = field(default_factory=list)
+    implied: list[sp.Basic] = field(default_factory=list)
+    usual: list[sp.Basic] = field(default_factory=list)
+    integers: set[sp.Basic] = field(default_factory=set)
+    placed: set[sp.Basic] = field(default_factory=set)  # the names whose domain the document gives
+
+    @property
+    def facts(self) -> tuple[sp.Basic, ...]:
+        return tuple(dict.fromkeys(fact for fact in (*self.stated, *self.implied, *self.usual) if fact is not sp.true))
+
+
+def member_of(name: sp.Basic) -> sp.Expr:
+    """The symbol itself, or the typical member of a family."""
+    if isinstance(name, sp.IndexedBase):
+        return name[tuple(symbol(f"index {k}") for k in range(max(name.name.count(SLOT), 1)))]
+    return name
+
+
+def find_domains(
+    formulas: sp.Tuple, is_equation: bool, conventions: Conventions, reader: Reader, excluded: Iterable[sp.Basic]
+) -> Domains:
+    """`excluded` are the names that the reading defines, on which no fact is taken."""
+    domains, names, defined = Domains(), names_in(formulas), set(excluded)
+    for name in sorted(names, key=str):
+        if not atoms.is_decimal(name) and name not in conventions.knowledge.moments:
+            _add_stated(domains, name, names, conventions, reader, defined)
+    _add_from_laws(domains, names, conventions, reader, defined)
+    _add_implied(domains, formulas, conventions, reader)
+    is_algebra = is_equation and not formulas.has(sp.Integral, sp.Limit, sp.Piecewise, sp.Max, sp.Min, sp.oo)
+    signed = set().union(*map(names_in, _needing_a_sign(formulas))) if is_algebra else names
+    for name in sorted(signed & names - domains.placed - atoms.HIDDEN, key=str):
+        if isinstance(name, sp.Symbol | sp.IndexedBase) and not atoms.is_decimal(name) and name not in domains.integers:
+            domains.usual.append(member_of(name) > 0)
+    for call in sorted(formulas.atoms(AppliedUndef), key=str):
+        if call.func in signed and not call.name.startswith("E["):
+            domains.usual.append(call.func(*(symbol(f"argument {k}") for k in range(len(call.args)))) > 0)
+    return domains
+
+
+def _needing_a_sign(formulas: sp.Basic) -> Iterator[sp.Expr]:
+    yield from (power.base for power in formulas.atoms(sp.Pow) if not power.exp.is_Integer)
+    yield from formulas.atoms(*_NEED_A_SIGN)
+
+
+def _add_stated(
+    domains: Domains,
+    name: sp.Basic,
+    names: set[sp.Basic],
+    conventions: Conventions,
+    reader: Reader,
+    defined: set[sp.Basic],
+) -> None:
+    """The nearest bound from each side. A later one that contradicts it belongs to another case."""
+    here = conventions.here
+    found = [
+        stated
+        for stated in nearest(conventions.knowledge.facts.get(name, []), here)
+        if stated.statement is not here
+        and names_in(stated.fact).isdisjoint(defined)
+        and all(other in names or atoms.is_decimal(other) for other in names_in(stated.fact))
+        and (stated.statement.formula.section == here.formula.section or stated.statement.formula.is_given)
+    ]
+    for stated in found:
+        if stated.is_integer and (stated.fact.lhs == name or getattr(stated.fact.lhs, "base", None) == name):
+            domains.integers.add(name)
+    kept: list[sp.Basic] = []
+    for stated in found:
+        rivals = [fact for fact in (*kept, *domains.stated) if _are_rivals(fact, stated.fact)]
+        if not rivals:
+            kept.append(stated.fact)
+        elif rivals[0] in kept and _conflict(rivals[0], stated.fact) and reader.choose(f"case of {name}", "", ""):
+            kept[kept.index(rivals[0])] = stated.fact
+    if any(_gives_a_place(stated, name) for stated in found):
+        domains.placed.add(name)
+    domains.stated += [fact for fact in kept if not fact.has(sp.oo, -sp.oo)]
+
+
+def _gives_a_place(stated: Stated, name: sp.Basic) -> bool:
+    """Whether it bounds the name from below, or lets it be negative."""
+    fact = stated.fact
+    if isinstance(fact, sp.Ne):
+        return False
+    if name in names_in(fact.gts):
+        return fact.lts.is_number
+    return fact.gts.is_number and fact.gts.is_extended_nonpositive or fact.has(sp.Abs)
+
+
+def _are_rivals(first: sp.Basic, second: sp.Basic) -> bool:
+    if isinstance(first, sp.Ne) or isinstance(second, sp.Ne):
+        return first == second
+    is_same_side = (first.lts == second.lts and first.gts.is_number and second.gts.is_number) or (
+        first.gts == second.gts and first.lts.is_number and second.lts.is_number
+    )
+    return is_same_side or (first.lts, first.gts) == (second.lts, second.gts) or _conflict(first, second)
+
+
+def _conflict(first: sp.Basic, second: sp.Basic) -> bool:
+    if isinstance(first, sp.Ne) or isinstance(second, sp.Ne):
+        return False
+    return any(
+        one.gts == other.lts
+        and not one.gts.is_number
+        and (one.lts == other.gts or (one.lts.is_number and other.gts.is_number and bool(one.lts >= other.gts)))
+        for one, other in ((first, second), (second, first))
+    )
+
+
+def _add_from_laws(
+    domains: Domains, names: set[sp.Basic], conventions: Conventions, reader: Reader, defined: set[sp.Basic]
+) -> None:
+    for letter in conventions.knowledge.drawn_in[conventions.here.formula.section]:
+        found = conventions.known_law(letter)
+        if not found:
+            continue
+        law = conventions.law(found[0], reader)
+        for requirement in law.requirements:
+            own = names_in(requirement.subject)
+            if own and own <= names and requirement.subject.count(sp.Symbol) <= 2 and not requirement.subject.is_Pow:
+                is_unit = requirement.domain.upper == 1
+                conditions = (requirement.subject > 0, requirement.subject < 1) if is_unit else requirement.conditions
+                domains.stated += [
+                    c for c in conditions if c.is_Relational and not any(_conflict(c, s) for s in domains.stated)
+                ]
+                if requirement.subject.is_Symbol:
+                    domains.placed.add(requirement.subject)
+                    domains.integers |= {requirement.subject} if requirement.domain.integers else set()
+        for name in names - domains.placed:
+            is_value = isinstance(name, sp.Symbol | sp.IndexedBase) and atoms.letter_of(name) in (
+                letter,
+                letter.lower(),
+            )
+            if is_value and name.name.partition("_")[2] in ("", SLOT) and law.support.free_symbols.isdisjoint(defined):
+                domains.stated += law.support.bounds(member_of(name))
+                domains.placed.add(name)
+                domains.integers |= {name} if law.discrete else set()
+
+
+def _add_implied(domains: Domains, formulas: sp.Basic, conventions: Conventions, reader: Reader) -> None:
+    def whole(expr: sp.Expr, least: sp.Expr) -> None:
+        domains.integers.update(name for name in names_in(expr) if not atoms.is_decimal(name))
+        general = {
+            member: member_of(member.base) for member in (expr - least).atoms(sp.Indexed) if member.has(sp.Dummy)
+        }
+        if not (fact := sp.Ge(expr.xreplace(general), least.xreplace(general))).has(sp.Dummy):
+            domains.implied.append(fact)
+
+    for part in sorted(
+        formulas.atoms(sp.factorial, sp.binomial, sp.Sum, sp.Product, sp.Indexed, sp.Pow, sp.Integral),
+        key=sp.default_sort_key,
+    ):
+        if isinstance(part, sp.factorial):
+            whole(part.args[0], sp.S.Zero)
+        elif isinstance(part, sp.binomial):
+            whole(part.args[1], sp.S.Zero)
+            if not part.args[0].is_Add:
+                whole(*part.args)
+        elif isinstance(part, sp.Indexed):
+            for index in (index for index in part.indices if index.is_Symbol and not index.is_Dummy):
+                whole(index, sp.S.One)
+        elif part.is_Pow and part.base.is_number and part.base.is_negative:
+            whole(part.exp, sp.S.Zero)
+        elif isinstance(part, BINDERS):
+            for variable, lower, upper in part.limits:
+                if not isinstance(part, sp.Integral):
+                    domains.integers.update(names_in(lower))
+                    whole(*((lower, sp.S.Zero) if upper.is_infinite else (upper, lower))) if lower.is_finite else None
+                domains.usual += _normalisations(part, variable, lower, upper)
+    for name in sorted(names_in(formulas) & conventions.knowledge.moments.keys(), key=str):
+        moment = conventions.knowledge.moments[name]
+        for mean in names_in(formulas) & conventions.knowledge.moments.keys():
+            other = conventions.knowledge.moments[mean]
+            if (moment.term, moment.given, moment.arguments) == (other.term**2, other.given, ()):
+                domains.implied.append(name > mean**2)
+                domains.placed |= {name, mean}
+
+
+def _normalisations(total: sp.Expr, variable: sp.Symbol, lower: sp.Expr, upper: sp.Expr) -> Iterator[sp.Basic]:
+    """A function written as densities are is taken to be one, over a range that is all of its domain."""
+    is_whole = upper == sp.oo and lower in (0, -sp.oo) or str(upper).startswith("#")
+    for call in sorted(total.atoms(AppliedUndef), key=str):
+        if (
+            is_whole
+            and call.args == (variable,)
+            and call.name.startswith(_DENSITIES)
+            and not isinstance(total, sp.Product)
+        ):
+            yield sp.Eq(total.func(call, (variable, lower, upper)), 1, evaluate=False)
+
+
+def with_ranges_settled(expr: sp.Expr, conventions: Conventions, reader: Reader) -> tuple[sp.Expr, bool]:
+    """Each unstated range becomes the variable's support, or all that the integrand allows; and whether one was guessed."""
+    guessed = []
+
+    def settled(total: sp.Expr) -> sp.Expr:
+        body, (variable, lower, upper) = outermost(total)
+        is_unstated = (lower, upper) == atoms.UNSTATED or str(upper) == f"#{variable.name}"
+        if not is_unstated and (lower != -sp.oo or isinstance(total, sp.Sum)):
+            return total
+        found = conventions.known_law(variable.name) if is_unstated and not body.has(AppliedUndef) else None
+        if found and found[1].discrete == isinstance(total, sp.Sum):
+            support = conventions.law(found[0], reader).support
+            return total.func(body, (variable, support.lower, support.upper))
+        guessed.append(is_unstated)
+        if isinstance(total, sp.Sum):
+            return total
+        least, most = _where_real(body, variable)
+        return sp.Integral(body, (variable, least, most if is_unstated else upper))
+
+    def from_inside(total: sp.Expr) -> sp.Expr:
+        return reduce(lambda body, limits: settled(total.func(body, limits)), total.limits, total.function)
+
+    return expr.replace(lambda part: isinstance(part, sp.Integral | sp.Sum), from_inside), any(guessed)
+
+
+def _where_real(body: sp.Expr, variable: sp.Symbol) -> tuple[sp.Expr, sp.Expr]:
+    positive = {power.base for power in body.atoms(sp.Pow) if not power.exp.is_Integer}
+    positive |= {logarithm.args[0] for logarithm in body.atoms(sp.log)}
+    is_scaled = any(base.has(variable) and not (base / variable).has(variable) for base in positive)
+    return (
+        sp.S.Zero if is_scaled or 1 - variable in positive else -sp.oo,
+        sp.S.One if 1 - variable in positive else sp.oo,
+    )

@@ -1,0 +1,160 @@
+"""Whether a failed search shows an error, or only that the document knows something that was not read."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import sympy as sp
+from sympy.core.function import AppliedUndef, UndefinedFunction
+
+from derive.checking.claims import Claim, Relation
+from derive.checking.instances import names_in
+from derive.checking.judge import check
+from derive.checking.unfolding import BINDERS
+from derive.documents import atoms
+from derive.documents.knowledge import Rule
+from derive.documents.readings import Reading
+from derive.documents.search import Attempt, Search
+from derive.notation.plain import symbol
+
+
+@dataclass(frozen=True)
+class Failure:
+    """A reading that fails, with the names that only one side depends on and that nothing explains."""
+
+    attempt: Attempt
+    unexplained: frozenset[sp.Basic]
+    is_doubtful: bool  # a relation among its names may have been stated in words
+
+
+def best_failure(search: Search) -> Failure | None:
+    """Of the main readings that rest only on what is in force, the fullest with the least left unexplained."""
+    if any("time limit" in attempt.verdict.reason for attempt in search.main):
+        return None
+    failures = [
+        Failure(attempt, _unexplained(attempt.reading, search.seconds), _is_doubtful(attempt.reading))
+        for attempt in reversed(search.main)
+        if attempt.verdict.witness and _is_in_force(attempt.reading)
+    ]
+    return min(failures, key=lambda failure: (len(failure.unexplained), failure.is_doubtful), default=None)
+
+
+def _is_in_force(reading: Reading) -> bool:
+    return all(_holds_here(name, rule, reading) for name, rule in reading.rules.items())
+
+
+def _holds_here(name: sp.Basic, rule: Rule, reading: Reading) -> bool:
+    """A definition reaches past its section only if it is the one general definition of a function."""
+    if rule.statement is None or rule.statement.formula.is_given:
+        return True
+    there, here = rule.statement.formula, reading.question.statement.formula
+    if rule.is_special:
+        return there.part == here.part and there.start <= here.start
+    if there.section == here.section:
+        return True
+    general = (other for other in reading.setting.conventions.knowledge.rules.get(name, ()) if not other.is_weak)
+    return there.start < here.start and all(other.statement is rule.statement or other.is_special for other in general)
+
+
+def _unknowns(expr: sp.Basic, reading: Reading) -> set[sp.Basic]:
+    """The moments of X count as X: they are as unrelated as numbers can be."""
+    moments, names = reading.setting.conventions.knowledge.moments, set()
+    for name in names_in(expr) - atoms.HIDDEN:
+        if name in moments and moments[name].is_polynomial:
+            names |= {
+                sp.Symbol(f"the distribution of {atoms.letter_of(getattr(v, 'base', v))}{moments[name].given or ''}")
+                for v in moments[name].variables
+            }
+        elif not atoms.is_decimal(name):
+            names.add(name)
+    return names
+
+
+def _unexplained(reading: Reading, seconds: float) -> frozenset[sp.Basic]:
+    sides, question = reading.written_out, reading.question
+    left, right = (_unknowns(side, reading) for side in sides[:2])
+    if question.premise:
+        return frozenset((left | right) - _unknowns(sp.Tuple(*sides[2:4]), reading))
+    lone = left ^ right
+    if question.relation is Relation.PROPORTIONAL:
+        return frozenset(
+            name for name in lone if isinstance(name, UndefinedFunction) or _is_unknown_number(name, reading)
+        )
+    if question.relation not in (Relation.EQUAL, Relation.APPROXIMATE):
+        return frozenset(lone - reading.domains.placed)
+    if any(rule.statement is None and "~" in rule.words for rule in reading.rules.values()):
+        lone -= _parameters(reading)
+    return frozenset(name for name in lone if _matters(name, sides[name in right], reading, seconds))
+
+
+def _is_unknown_number(name: sp.Basic, reading: Reading) -> bool:
+    return (
+        name in reading.setting.conventions.knowledge.moments
+        or name.name.startswith("P(")
+        or (len(atoms.letter_of(name)) > 2)
+    )
+
+
+def _parameters(reading: Reading) -> set[sp.Basic]:
+    """Those of the distributions in force, which are free by construction unless the document binds them."""
+    conventions = reading.setting.conventions
+    found = filter(None, map(conventions.known_law, conventions.knowledge.drawn_in[conventions.here.formula.section]))
+    names = {name for _, law in found for name in law.free_symbols}
+    left, right = (names_in(side) for side in reading.written_out[:2])
+    return (
+        {name for name in names if name not in conventions.knowledge.rules}
+        if left & right and right - left <= names and left - right <= names
+        else set()
+    )
+
+
+def _matters(name: sp.Basic, side: sp.Expr, reading: Reading, seconds: float) -> bool:
+    """Whether the side's value changes with the name, as that of σ²/σ² does not."""
+    moments = reading.setting.conventions.knowledge.moments
+    affected = (
+        [name]
+        if name in names_in(side)
+        else [m for m in names_in(side) if m in moments and name in _unknowns(_instance(m, side), reading)]
+    )
+    twins = {other: _twin(other) for other in affected}
+
+    def moved(expr: sp.Basic) -> sp.Basic:
+        for other, twin in twins.items():
+            expr = expr.replace(other, twin) if isinstance(other, UndefinedFunction) else expr.xreplace({other: twin})
+        return expr
+
+    context = reading.context
+    doubled = type(context)(
+        (*context.facts, *map(moved, context.facts)),
+        context.integers | {twins[n] for n in twins if n in context.integers},
+        context.definitions,
+    )
+    return not check(Claim(side, Relation.EQUAL, moved(side)), doubled, seconds).sound
+
+
+def _instance(name: sp.Basic, side: sp.Expr) -> sp.Expr:
+    return (
+        name
+        if name.is_Symbol is True and not isinstance(name, sp.IndexedBase)
+        else next(p for p in side.atoms(sp.Indexed, AppliedUndef) if name in (p.func, getattr(p, "base", None)))
+    )
+
+
+def _twin(name: sp.Basic) -> sp.Basic:
+    make = (
+        atoms.function
+        if isinstance(name, UndefinedFunction)
+        else atoms.family
+        if isinstance(name, sp.IndexedBase)
+        else symbol
+    )
+    return make(f"{name.name}′")
+
+
+def _is_doubtful(reading: Reading) -> bool:
+    sides = sp.Tuple(*reading.written_out[:2])
+    names, moments = names_in(sides), reading.setting.conventions.knowledge.moments
+    bound_functions = any(total.has(AppliedUndef) for total in sides.atoms(*BINDERS, sp.Derivative, sp.Limit))
+    derived = [name for name in names if name not in moments and atoms.is_decorated(name)]
+    opaque = [name for name in names if name in moments and not moments[name].is_polynomial]
+    return bool(any(reading.is_guessed) or bound_functions or (derived and sides.has(sp.Sum)) or opaque)

@@ -1,0 +1,314 @@
+"""What a document states and later steps may rely on: definitions, equations, domains and distributions."""
+
+from __future__ import annotations
+
+import re
+from bisect import bisect_left
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
+from itertools import groupby, pairwise
+from typing import TypeVar
+
+import sympy as sp
+from sympy.core.function import AppliedUndef
+
+from derive.checking.instances import names_in
+from derive.checking.unfolding import UNKNOWNS, arguments_of, head_of
+from derive.core.errors import DeriveError
+from derive.documents import atoms, cues
+from derive.documents.glossary import Glossary, bracketed, is_name, letters
+from derive.documents.meaning import COMPARISONS, Reader
+from derive.documents.moments import Moment, Moments, outside_expectations
+from derive.documents.statements import EQUALITIES, Side, Statement
+from derive.notation.latex.tokens import Unreadable
+from derive.notation.latex.trees import Node
+
+NOT_READ = (DeriveError, TypeError, ValueError, ArithmeticError, NotImplementedError)
+"""What reading a formula can raise: SymPy refuses some things that parse, such as 0/0 < 1."""
+
+_NEIGHBOURS = 6
+_WHOLE_NUMBERS = {"ℕ": 1, "ℕ_0": 0, "ℤ": None, "ℕ⁺": 1, "ℤ⁺": 1, "ℤ_⁺": 1}
+_DESCRIBED = re.compile(r"\b(mean|expected value|expectation|variance|standard deviation),?(?: denoted(?: as| by)?)?$")
+
+
+@dataclass(frozen=True, eq=False)
+class Rule:
+    """One meaning of a name. `key` is the name, or the one call of it that the rule is for."""
+
+    key: sp.Basic
+    meaning: Callable[[Reader], sp.Basic]
+    statement: Statement | None = None  # None for a convention of the field
+    words: str = ""  # for a convention
+    link: int = 0  # of its statement, by which it is established
+    body: Side | None = None
+    is_special: bool = False  # a value in one example or case, and no general truth
+    is_weak: bool = False  # it only equates two names, or has the name on the right
+
+
+@dataclass(frozen=True, eq=False)
+class Stated:
+    """An inequality, a membership or an equation among names."""
+
+    statement: Statement
+    fact: sp.Basic
+    is_integer: bool = False
+
+
+@dataclass(frozen=True, eq=False)
+class Drawn:
+    statement: Statement
+    variable: sp.Expr
+    law: Node
+
+
+Placed = TypeVar("Placed", Rule, Stated, Drawn)
+
+
+def nearest(items: Sequence[Placed], here: Statement) -> list[Placed]:
+    """Of items in document order, those that bear most on a statement: its own section first, and before it first."""
+
+    def start(item: Placed) -> int:
+        return (item.statement or here).start
+
+    def remoteness(item: Placed) -> tuple[bool, bool, float]:
+        formula, gap = (item.statement or here).formula, start(item) - here.start
+        is_later = gap > 0 and formula is not here.formula and not formula.before.startswith(("where", "with"))
+        is_elsewhere = formula.section != here.formula.section and not formula.is_given
+        return is_elsewhere, is_later or (formula.is_given and gap > 0), abs(gap)
+
+    middle = bisect_left(items, here.start, key=start)
+    return sorted(items[max(middle - 2 * _NEIGHBOURS, 0) : middle + _NEIGHBOURS], key=remoteness)
+
+
+def name_of(expr: sp.Expr) -> sp.Basic | None:
+    if isinstance(expr, UNKNOWNS):
+        return head_of(expr)
+    return expr if expr.is_Symbol and not atoms.is_decimal(expr) else None
+
+
+def is_constant(expr: sp.Expr) -> bool:
+    return all(map(atoms.is_decimal, names_in(expr) - atoms.HIDDEN))
+
+
+@dataclass
+class Knowledge:
+    statements: Sequence[Statement]
+    glossary: Glossary
+    rules: dict[sp.Basic, list[Rule]] = field(default_factory=lambda: defaultdict(list))
+    facts: dict[sp.Basic, list[Stated]] = field(default_factory=lambda: defaultdict(list))
+    equations: dict[sp.Basic, list[Stated]] = field(default_factory=lambda: defaultdict(list))
+    laws: dict[str, list[Drawn]] = field(default_factory=lambda: defaultdict(list))  # by the variable's letter
+    drawn_in: dict[int, dict[str, None]] = field(default_factory=lambda: defaultdict(dict))  # the letters, by section
+    described: dict[str, list[Stated]] = field(default_factory=lambda: defaultdict(list))  # “with mean μ”
+    moments: dict[sp.Basic, Moment] = field(default_factory=dict)
+    _read: dict[tuple[int, frozenset], tuple[sp.Expr, dict]] = field(default_factory=dict)
+
+    @staticmethod
+    def of(statements: Sequence[Statement]) -> Knowledge:
+        knowledge = Knowledge(statements, Glossary.of(statements))
+        for statement in statements:
+            for note in (knowledge._note_equalities, knowledge._note_domains, knowledge._note_description):
+                try:
+                    note(statement)
+                except NOT_READ:
+                    continue  # the review of that statement reports it
+        return knowledge
+
+    def read(self, side: Side, reader: Reader) -> sp.Expr:
+        if side.problem:
+            raise Unreadable(side.problem)
+        usual = self._read.get((id(side), frozenset()))
+        is_usual = usual is not None and usual[1].keys().isdisjoint(reader.chosen)
+        key = id(side), frozenset(() if is_usual else reader.chosen.items())
+        if key not in self._read:
+            own = Reader(self.glossary, reader.chosen)
+            self._read[key] = own.value(side.node), own.doubts
+        reader.doubts.update(self._read[key][1])
+        return self._read[key][0]
+
+    def value(self, side: Side) -> sp.Expr | None:
+        """On the likeliest reading; None if it cannot be read."""
+        try:
+            return self.read(side, Reader(self.glossary))
+        except NOT_READ:
+            return None
+
+    def _note_equalities(self, statement: Statement) -> None:
+        if statement.formula.is_skipped or cues.is_disowned(statement):
+            return
+        links = range(len(statement.relations))
+        for is_equality, group in groupby(links, key=lambda link: statement.relations[link].text in EQUALITIES):
+            run = list(group)
+            values = {k: self.value(statement.sides[k]) for k in (*run, run[-1] + 1)} if is_equality else {}
+            read = [position for position, value in values.items() if value is not None]
+            for position in read:
+                others = (
+                    [read[-1], read[1]] if position == read[0] and len(read) > 1 else [position - 1, read[0], read[-1]]
+                )
+                for other in dict.fromkeys(others):
+                    if other != position and other in read:
+                        self._note_rule(statement, position, other)
+            if len(read) > 1:
+                self._note_equation(statement, values[read[0]], values[read[-1]])
+
+    def _note_equation(self, statement: Statement, left: sp.Expr, right: sp.Expr) -> None:
+        equation = sp.Eq(left, right, evaluate=False)
+        if not equation.has(AppliedUndef, sp.Integral, sp.Derivative, sp.Limit, atoms.Expectation, sp.oo):
+            for name in names_in(equation):
+                self.equations[name].append(Stated(statement, equation))
+
+    def _note_rule(self, statement: Statement, position: int, other: int) -> None:
+        head, body = statement.sides[position], statement.sides[other]
+        left, right = self.value(head), self.value(body)
+        found = self.solved_for_name(left) if left is not None and right is not None else None
+        if found is None or right is None:
+            return
+        if str(head.node).lower() == str(body.node).lower():  # X = x is an event
+            return
+        call, undo = found
+        name = name_of(call)
+        is_exact = not self._is_general(call, body.node) or (
+            position > other
+            and not names_in(call) - {name} <= names_in(right)
+            and not call.is_Symbol
+            and isinstance(call, AppliedUndef)
+        )
+        if (right.has(call) if is_exact else name in names_in(right)) or right.has(sp.oo, -sp.oo) and right.is_number:
+            return
+        parameters = [] if is_exact or call.is_Symbol else list(arguments_of(call))
+        stand_ins = {p: sp.Dummy(real=True) for p in parameters if not p.is_Symbol}
+
+        def meaning(reader: Reader) -> sp.Basic:
+            value = undo(self.read(body, reader))
+            return (
+                sp.Lambda(tuple(stand_ins.get(p, p) for p in parameters), value.xreplace(stand_ins))
+                if parameters
+                else value
+            )
+
+        is_special = is_constant(right) and name not in self.moments or cues.is_hypothesis(statement)
+        is_weak = position > other or name_of(right) is not None
+        rule = Rule(
+            call if is_exact else name, meaning, statement, "", max(position, other) - 1, body, is_special, is_weak
+        )
+        self.rules[name].append(rule)
+
+    def definitions_of(self, name: sp.Basic) -> list[Rule]:
+        """Its general definitions."""
+        return [rule for rule in self.rules.get(name, ()) if rule.key == name and not (rule.is_weak or rule.is_special)]
+
+    def subject_of(self, side: Side) -> sp.Basic | None:
+        """The name that a side stands for, if it is one that can be defined."""
+        value = self.value(side)
+        found = None if value is None else self.solved_for_name(value)
+        return name_of(found[0]) if found else None
+
+    def solved_for_name(self, head: sp.Expr) -> tuple[sp.Expr, Callable[[sp.Expr], sp.Expr]] | None:
+        """The name that a side such as σ², log p(y) or Var(X) defines, and how to get that name from the side."""
+        if name_of(head):
+            return head, lambda value: value
+        if head.is_Pow and head.exp.is_Integer and name_of(head.base):
+            return head.base, lambda value: value ** (1 / head.exp)
+        if isinstance(head, sp.log) and name_of(head.args[0]):
+            return head.args[0], sp.exp
+        if head.has(atoms.Expectation) and not head.has(sp.Sum, sp.Derivative, sp.Limit, sp.Integral):
+            expanded = Moments(self.glossary, self.moments, outside_expectations(head))(head)
+            calls = [part for part in expanded.atoms(sp.Symbol, *UNKNOWNS) if name_of(part) in self.moments]
+            highest = max(calls, key=lambda call: (self.moments[name_of(call)].degree, str(call)), default=None)
+            if highest is not None and (weight := expanded.coeff(highest)).is_Number and weight != 0:
+                rest = expanded - weight * highest
+                return (highest, lambda value: (value - rest) / weight) if not rest.has(highest) else None
+        return None
+
+    def _is_general(self, call: sp.Expr, body: Node) -> bool:
+        """Whether f(x) = … holds for every x. H(X) = … and L(θ̂) = … are about one argument only."""
+        if call.is_Symbol:
+            return True
+        arguments = arguments_of(call)
+        if len(set(arguments)) < len(arguments) or not all(
+            isinstance(a, sp.Symbol | sp.Indexed) and name_of(a) for a in arguments
+        ):
+            return False
+        if isinstance(call, sp.Indexed):
+            return all(str(argument) in self.glossary.indices for argument in arguments)
+        used = letters(body)
+        is_word = call.name.partition("(")[0].isalpha() and len(call.name.partition("(")[0]) > 1
+        return not any(
+            "*" in name.name
+            or (atoms.HAT in name.name and name.name not in str(body))
+            or (
+                name.name[0] not in used
+                and (name.name[0].isupper() or (is_word and len(arguments) == 1 and "_" in name.name))
+            )
+            for name in (getattr(argument, "base", argument) for argument in arguments)
+        )
+
+    def _note_domains(self, statement: Statement) -> None:
+        reader = Reader(self.glossary)
+        for link, (left, right) in enumerate(pairwise(statement.sides)):
+            relation = statement.relations[link].text
+            if relation == "~":
+                subject = statement.sides[0].node if is_name(statement.sides[0].node) else left.node
+                for member in subject.operands("list")[: 1 if "|" in subject.signs("list") else None]:
+                    if is_name(member) and not member.scripts()[2]:
+                        variable = reader.name(member)
+                        letter = atoms.letter_of(getattr(variable, "base", variable))
+                        self.laws[letter].append(Drawn(statement, variable, right.node))
+                        self.drawn_in[statement.formula.section][letter] = None
+            elif not statement.formula.is_skipped:
+                for stated in self.domains_in(statement, link):
+                    for name in names_in(stated.fact):
+                        self.facts[name].append(stated)
+
+    def domains_in(self, statement: Statement, link: int) -> Iterator[Stated]:
+        """What a link says of where a name lies, if that is all it does."""
+        reader, relation = Reader(self.glossary), statement.relations[link].text
+        lefts, rights = (
+            [part for part in side.node.operands("list") if part.kind != "dots"]
+            for side in statement.sides[link : link + 2]
+        )
+        if relation == "∈" or (relation == "=" and len(rights) > 2):
+            for member in filter(is_name, lefts):
+                yield from _memberships(statement, reader, member, statement.sides[link + 1].node)
+        elif relation in COMPARISONS and relation != "=":
+            for left, right in ((reader.value(a), reader.value(b)) for a in lefts for b in rights):
+                if _bounds_a_name(left, right) or _bounds_a_name(right, left):
+                    yield Stated(statement, COMPARISONS[relation](left, right, evaluate=False))
+
+    def _note_description(self, statement: Statement) -> None:
+        match = _DESCRIBED.search(statement.formula.before)
+        if match and not statement.relations and is_name(statement.sides[0].node):
+            kind = {"variance": "variance", "standard deviation": "deviation"}.get(match[1], "mean")
+            self.described[kind].append(Stated(statement, self.read(statement.sides[0], Reader(self.glossary))))
+
+
+def _bounds_a_name(name: sp.Expr, bound: sp.Expr) -> bool:
+    if bound.is_infinite:
+        return True
+    if isinstance(name, AppliedUndef):
+        return bound.is_number and all(argument.is_Symbol for argument in name.args)
+    name = name.args[0] if isinstance(name, sp.Abs) or (name.is_Pow and name.exp == 2 and bound == 0) else name
+    is_simple = not bound.has(AppliedUndef, atoms.Expectation, sp.Sum, sp.Integral) and sp.count_ops(bound) <= 3
+    return name_of(name) is not None and is_simple and not bound.has(name)
+
+
+def _memberships(statement: Statement, reader: Reader, member: Node, region: Node) -> Iterator[Stated]:
+    value, spelling = reader.value(member), str(region)
+    members = (bracketed(region, ["{}"]) or region).operands("list")
+    if spelling in _WHOLE_NUMBERS:
+        least = _WHOLE_NUMBERS[spelling]
+        yield Stated(statement, sp.Gt(value, -sp.oo, evaluate=False) if least is None else value >= least, True)
+    elif spelling.startswith("ℝ"):
+        is_positive = "⁺" in spelling or ">0" in spelling or "≥0" in spelling
+        yield Stated(statement, sp.Gt(value, 0 if is_positive else -sp.oo, evaluate=False))
+    elif region.kind == "bracket" and region.text != "{}" and len(region.children[0].operands("list")) == 2:
+        lower, upper = map(reader.value, region.children[0].operands("list"))
+        yield Stated(statement, (sp.Ge if region.text[0] == "[" else sp.Gt)(value, lower, evaluate=False))
+        yield Stated(statement, (sp.Le if region.text[1] == "]" else sp.Lt)(value, upper, evaluate=False))
+    elif any(part.kind == "dots" for part in members) and members[0].kind == "number":
+        yield Stated(statement, value >= reader.value(members[0]), True)
+        if members[-1].kind != "dots" and not (last := reader.value(members[-1])).is_infinite:
+            yield Stated(statement, value <= last, True)
+    elif spelling == "{0,1}":
+        yield from (Stated(statement, bound, True) for bound in (value >= 0, value <= 1))

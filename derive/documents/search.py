@@ -1,0 +1,271 @@
+"""Trying the plausible readings of a claim, the plainest first, until one of them holds."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field, replace
+from functools import cache
+from itertools import chain, islice
+
+import sympy as sp
+from sympy.core.function import UndefinedFunction
+
+from derive.checking.claims import Claim, Outcome, Relation, Verdict
+from derive.checking.comparing import needs_quadrature
+from derive.checking.instances import names_in
+from derive.checking.judge import check
+from derive.checking.proving import prove
+from derive.documents import atoms, cues
+from derive.documents.knowledge import NOT_READ, Rule, nearest
+from derive.documents.readings import Question, Reading, Setting
+from derive.documents.rounding import allowance
+
+_RULES_PER_NAME = 4
+_MOST_ROUNDS = 6
+_MOST_RULES = 24
+_MOST_OTHER_CHOICES = 10
+_MOST_OTHER_RULES = 12
+_MOST_EQUATIONS = 4
+
+
+@dataclass(frozen=True)
+class Attempt:
+    reading: Reading
+    verdict: Verdict
+
+
+@dataclass
+class Search:
+    question: Question
+    setting: Setting
+    seconds: float  # for each reading
+    main: list[Attempt] = field(default_factory=list)  # on the likeliest notation: from no meanings put in, to all
+    _tried: dict[tuple, Verdict] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        self.rules_for = cache(self._rules_for)
+
+    def run(self, is_thorough: bool = True) -> Attempt | None:
+        """The first reading that holds; only among the main ones unless `is_thorough`."""
+        ladder: list[Reading] = []
+        if found := self._climb(Reading(self.question, self.setting), ladder, self.main):
+            return found
+        if not is_thorough:
+            return None
+        doubts = {doubt: options for reading in ladder for doubt, options in reading.reader.doubts.items()}
+        others = [{doubt: option} for doubt, options in doubts.items() for option in range(1, len(options))]
+        for chosen in others[:_MOST_OTHER_CHOICES]:
+            if found := self._climb(Reading(self.question, self.setting, chosen), [], []):
+                return found
+        base = Reading(self.question, self.setting, {"independence": 1} if "independence" in doubts else {})
+        remote = chain(
+            islice(self._with_other_rules(base, ladder[-1]), _MOST_OTHER_RULES), self._with_equations(ladder)
+        )
+        attempts = (self.attempt(reading, self._is_worth_testing(reading)) for reading in remote)
+        return next((attempt for attempt in attempts if attempt.verdict.sound), None)
+
+    def _climb(self, plain: Reading, ladder: list[Reading], tested: list[Attempt]) -> Attempt | None:
+        """A proof is quick to seek and better to have, so every rung is tried for one before any is tested."""
+        for reading in self._ladder(plain):
+            ladder.append(reading)
+            if (attempt := self.attempt(reading, may_test=False)).verdict.sound:
+                return attempt
+        for reading in ladder:
+            if self._is_worth_testing(reading) or (reading is ladder[-1] and tested is self.main):
+                tested.append(attempt := self.attempt(reading))
+                if attempt.verdict.sound:
+                    return attempt
+        return None
+
+    def _is_worth_testing(self, reading: Reading) -> bool:
+        """Quadrature is slow, and an unknown function on one side only will hardly cancel."""
+        left, right, *_ = self._names(reading)
+        try:
+            is_slow = any(map(needs_quadrature, reading.written_out))
+        except NOT_READ:
+            return False
+        return not is_slow or not any(
+            isinstance(name, UndefinedFunction) and self.rules_for(name) for name in left ^ right
+        )
+
+    def attempt(self, reading: Reading, may_test: bool = True) -> Attempt:
+        try:
+            claim, context = reading.claim, reading.context
+        except NOT_READ as error:
+            return Attempt(reading, Verdict(Outcome.UNDECIDED, str(error)))
+        key = claim, context.facts
+        if not may_test:
+            return Attempt(reading, prove(claim, context) or Verdict(Outcome.UNDECIDED))
+        if key not in self._tried:
+            verdict = check(claim, context, self.seconds)
+            is_approximate = claim.relation is Relation.APPROXIMATE
+            if not verdict.sound and (is_approximate or claim.relation is Relation.EQUAL):
+                tolerance = allowance(claim.left, claim.right, is_approximate)
+                if tolerance is not None:
+                    rounded = check(
+                        Claim(claim.left, Relation.APPROXIMATE, claim.right, (), tolerance), context, self.seconds
+                    )
+                    verdict = verdict if verdict.witness and rounded.witness else rounded
+            self._tried[key] = verdict
+        return Attempt(reading, self._tried[key])
+
+    def _rules_for(self, name: sp.Basic) -> list[Rule]:
+        conventions = self.setting.conventions
+        stated = [
+            rule
+            for rule in nearest(conventions.knowledge.rules.get(name, []), conventions.here)
+            if self._may_use(name, rule)
+        ]
+        customary = [rule for rule in conventions.of(name) if self._may_use(name, rule)]
+        strong = [rule for rule in stated if not (rule.is_weak or rule.is_special)]
+        strong.sort(key=lambda rule: rule.key == name)
+        special = [rule for rule in stated if rule.is_special]
+        # f(p) = g(p) is a condition on p where f has a definition of its own.
+        is_defined = isinstance(name, UndefinedFunction) and conventions.knowledge.definitions_of(name)
+        weak = [rule for rule in stated if rule.is_weak and not rule.is_special and not is_defined]
+        return strong[:_RULES_PER_NAME] + customary + weak[:_RULES_PER_NAME] + special[:_RULES_PER_NAME]
+
+    def _may_use(self, name: sp.Basic, rule: Rule) -> bool:
+        """No claim may rest on itself: not on its own line, a later line that it leads to, or a repetition."""
+        question, knowledge = self.question, self.setting.conventions.knowledge
+        if rule.statement is None:
+            return True
+        if rule.statement is question.statement:
+            return rule.link < question.link
+        there, here = rule.statement.formula, question.statement.formula
+        is_binding = rule.is_special and isinstance(name, sp.Symbol) and not there.is_given
+        if (
+            is_binding
+            and there.sentence != here.sentence
+            and (there.start > here.start or cues.is_in_passing(rule.statement))
+        ):
+            return False
+        sides = {question.left.node, question.right.node}
+        if (
+            rule.body
+            and rule.body.node in sides
+            and any(s.node in sides - {rule.body.node} for s in rule.statement.sides)
+            and question.link == 0
+        ):
+            return False
+        is_later = rule.statement.start > question.statement.start and not rule.statement.formula.is_given
+        if is_later and name in knowledge.moments:
+            return False
+        return not (is_later and question.link == 0 and rule.statement.sides[0].node == question.left.node) and not (
+            is_later and question.link == 0 and name == knowledge.subject_of(question.left)
+        )
+
+    def _ladder(self, reading: Reading, first: Callable[[sp.Basic], Rule | None] | None = None) -> Iterator[Reading]:
+        """The claim as it stands; then with meanings for the names that only one side has; then for all."""
+        yield reading
+        for is_thorough in (False, True):
+            start = reading
+            for _ in range(_MOST_ROUNDS):
+                following = self._extended(reading, is_thorough, first)
+                if following is reading:
+                    break
+                reading = following
+                if not is_thorough:
+                    yield reading
+            if is_thorough and reading is not start:
+                yield reading
+
+    def _extended(
+        self, reading: Reading, is_thorough: bool, first: Callable[[sp.Basic], Rule | None] | None
+    ) -> Reading:
+        left, right, *premise = self._names(reading)
+        lone = (left | right) - set().union(*premise) if premise else left ^ right
+        wanted = (left | right | set().union(*premise) if is_thorough else lone) - reading.rules.keys()
+        candidates = {name: self._fitting(name, reading, name in lone, first) for name in sorted(wanted, key=str)}
+        general = {
+            name: rules
+            for name, rules in candidates.items()
+            if rules and not (rules[0].is_special and rules[0].statement)
+        }
+        for name, rules in (general or candidates).items():
+            if len(reading.rules) < _MOST_RULES:
+                reading = next(filter(None, (self._with_rule(reading, name, rule) for rule in rules)), reading)
+        return reading
+
+    def _fitting(
+        self, name: sp.Basic, reading: Reading, is_lone: bool, first: Callable[[sp.Basic], Rule | None] | None
+    ) -> list[Rule]:
+        if first and (rule := first(name)):
+            return [rule]
+        rules = [rule for rule in self.rules_for(name) if is_lone or not rule.is_special]
+        return [rule for rule in rules if rule.key == name or self._occurs(rule.key, reading)]
+
+    def _occurs(self, call: sp.Expr, reading: Reading) -> bool:
+        try:
+            return any(
+                part.has(call) for part in (*reading.as_written, *reading.definitions.values(), *reading.written_out)
+            )
+        except NOT_READ:
+            return False
+
+    def _with_rule(self, reading: Reading, name: sp.Basic, rule: Rule) -> Reading | None:
+        try:
+            return reading.with_rule(name, rule)
+        except NOT_READ:
+            return None
+
+    def _names(self, reading: Reading) -> list[set[sp.Basic]]:
+        """For each side, the names that have no meaning yet."""
+        try:
+            written = reading.as_written
+        except NOT_READ:
+            return [set(), set()]
+        try:
+            names = [names_in(side) for side in reading.written_out[: len(written)]]
+        except NOT_READ:
+            return [reading.reach(side) - reading.rules.keys() for side in written]
+        hidden = [set().union(*(reading.reach(slope.expr) for slope in side.atoms(sp.Derivative))) for side in written]
+        return [
+            {name for name in own | more if not atoms.is_decimal(name)} - reading.rules.keys()
+            for own, more in zip(names, hidden, strict=True)
+        ]
+
+    def _with_other_rules(self, plain: Reading, fullest: Reading) -> Iterator[Reading]:
+        """One rule alone, and then one rule in place of the likeliest for its name."""
+        left, right, *_ = self._names(plain)
+        ranked = [
+            (name not in left ^ right, rank, str(name), name, rule)
+            for name in (left | right | fullest.rules.keys())
+            for rank, rule in enumerate(
+                self._fitting(
+                    name,
+                    plain if name in left | right else fullest,
+                    name in left ^ right or name in fullest.rules,
+                    None,
+                )
+            )
+        ]
+        for *_, name, rule in sorted(ranked, key=lambda entry: entry[:3]):
+            if name in left | right and (alone := self._with_rule(plain, name, rule)):
+                yield alone
+            if fullest.rules.get(name) is not rule:
+                *_, last = self._ladder(plain, lambda other, name=name, rule=rule: rule if other == name else None)
+                yield last
+
+    def _with_equations(self, ladder: list[Reading]) -> Iterator[Reading]:
+        """Equations among the claim's names, taken as constraints."""
+        conventions = self.setting.conventions
+        for reading in dict.fromkeys((ladder[0], ladder[-1])):
+            left, right, *_ = self._names(reading)
+            used = {rule.statement for rule in reading.rules.values()} | {self.question.statement}
+            sides = {self.question.left.node, self.question.right.node}
+            found = [
+                stated
+                for name in sorted(left ^ right or left, key=str)
+                for stated in nearest(conventions.knowledge.equations.get(name, []), conventions.here)
+                if stated.statement not in used
+                and stated.statement.formula.section == conventions.here.formula.section
+                and not sides <= {side.node for side in stated.statement.sides}
+                and (stated.statement.start < conventions.here.start or self.question.link > 0)
+                and (len(names_in(stated.fact)) > 1 or stated.fact.has(sp.Sum))
+            ]
+            found = nearest(sorted(dict.fromkeys(found), key=lambda stated: stated.statement.start), conventions.here)
+            found.sort(key=lambda stated: len(names_in(stated.fact) - left - right))
+            equations = list(dict.fromkeys(stated.fact for stated in found))[:_MOST_EQUATIONS]
+            for group in [*([equation] for equation in equations), *([equations[:2]] if len(equations) > 1 else [])]:
+                yield replace(reading, equations=tuple(group))
