@@ -10,6 +10,8 @@ _HOMES = {
     "Unfinished": "derive.core.errors",
     "Problem": "derive.api.problem",
     "check": "derive.api.check",
+    "table": "derive.api.table",
+    "verify_table": "derive.api.table",
 }
 __all__ = list(_HOMES)
 

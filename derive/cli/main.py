@@ -11,6 +11,7 @@ from derive.core.errors import DeriveError
 COMMANDS = {
     "minimax": "find the least-favorable prior, the minimax risk and the minimax rule",
     "solve": "derive posteriors, estimates, risks, intervals and tests",
+    "table": "tabulate a problem over a grid of values, or verify such a table",
     "check": "verify the algebra of documents",
     "proofs": "list and verify the derivations that come with derive",
 }

@@ -30,6 +30,19 @@ def add_steps_argument(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--steps", action="store_true", help="show the derivation; latex and json always hold it")
 
 
+def add_plot_argument(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--plot", type=Path, metavar="FILE", help="also draw the result, as .pdf, .svg or .png")
+
+
+def checked_plot(options: argparse.Namespace) -> Path | None:
+    """Call this before the work, so that a bad destination costs nothing."""
+    if options.plot is None:
+        return None
+    from derive.plots.drawing import checked_destination
+
+    return checked_destination(options.plot)
+
+
 def problem_from(file: Path | None, options: argparse.Namespace) -> Problem:
     from derive.api.problem import Problem
 

@@ -8,6 +8,8 @@ MOST_NUMBER_DIGITS = 20_000  # of any exact number that a formula writes or impl
 DEEPEST_NESTING = 60
 MOST_ATOMS = 100  # values in a finite parameter space
 LARGEST_SAMPLE = 10**12
+MOST_CELLS = 1_000_000  # of a table
+CELL_SECONDS = 600  # the default time limit of one cell
 
 
 def checked_digits(digits: int) -> int:

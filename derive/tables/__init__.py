@@ -1,0 +1,1 @@
+"""Tables of results: grids, workers, resuming, formats, and auditing other people's tables."""
