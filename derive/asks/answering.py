@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 
 import sympy as sp
+from sympy.polys.polyerrors import BasePolynomialError
 
 from derive.asks.inquiry import Ask, Finding, Inquiry, Posteriors
 from derive.asks.outcomes import Outcome, outcomes_of
@@ -17,7 +19,8 @@ from derive.calculus.failures import DoesNotExist
 from derive.calculus.limits import limit_at
 from derive.calculus.tidy import tidy
 from derive.checking.steps import Prose, Step
-from derive.core.errors import InputError
+from derive.core.errors import InputError, Unfinished
+from derive.core.timelimit import within
 from derive.core.values import Status, weakest
 from derive.notation.plain import suggestion
 from derive.notation.syntax import Node, parse
@@ -25,6 +28,8 @@ from derive.numerics import Divergent
 from derive.posterior.likelihood import ImpossibleData, known_facts
 from derive.statement.reading import under
 from derive.statement.statement import Statement
+
+_SECONDS = 90  # of processor time for one ask, at up to 50 digits
 
 
 @dataclass(frozen=True)
@@ -77,7 +82,23 @@ def answer_all(statement: Statement, texts: Sequence[str], digits: int, engine: 
     words = tuple(dict.fromkeys((*statement.asks, *texts)))
     statement = replace(statement, source={**statement.source, "ask": words})
     posteriors: Posteriors = {}
-    return [_answer(statement, question, posteriors, digits, engine) for question in questions]
+    seconds = _SECONDS * max(1, digits / 50) ** 2
+    return [
+        _guarded(question, seconds, partial(_answer, statement, question, posteriors, digits, engine))
+        for question in questions
+    ]
+
+
+def _guarded(question: Question, seconds: float, work: Callable[[], Result]) -> Result:
+    """A failure names its ask, and SymPy's many ways of giving up come out as work that could not be finished."""
+    try:
+        return within(seconds, work)
+    except Unfinished as error:
+        raise Unfinished(f"{question.text}: {error}") from error
+    except InputError:
+        raise
+    except (ArithmeticError, NotImplementedError, RecursionError, TypeError, ValueError, BasePolynomialError) as error:
+        raise Unfinished(f"{question.text}: the algebra could not be carried out ({type(error).__name__})") from error
 
 
 _Worked = tuple[Finding, Inquiry]
@@ -104,6 +125,7 @@ def _answer(statement: Statement, question: Question, posteriors: Posteriors, di
     result = Result(question.text, notes=notes, steps=_steps(found, facts))
 
     main = finding.value if isinstance(finding.value, tuple) else (finding.value,)
+    finding = replace(finding, quantities=finding.quantities + _long_numbers(main, known))
     labels = [label for label, _ in finding.quantities]
     formulas = [_with_late_values(own, statement, known) for own in (*main, *(own for _, own in finding.quantities))]
     try:
@@ -136,6 +158,12 @@ def _answer(statement: Statement, question: Question, posteriors: Posteriors, di
     )
 
 
+def _long_numbers(formulas: Sequence[sp.Expr], facts: Facts) -> tuple[tuple[sp.Expr, sp.Expr], ...]:
+    """Named numbers that stay in a symbolic answer, being too long to write out, are given by their digits."""
+    symbolic = [facts.spelled_out(formula) for formula in formulas if not facts.is_number(formula)]
+    return tuple((name, name) for name in facts.values if any(name in own.free_symbols for own in symbolic))
+
+
 def _with_late_values(formula: sp.Expr, statement: Statement, facts: Facts) -> sp.Expr:
     for name, value in statement.afterwards.items():
         if name in formula.free_symbols:
@@ -150,17 +178,17 @@ def _with_late_values(formula: sp.Expr, statement: Statement, facts: Facts) -> s
 def _notes(cases: Sequence[Case[_Worked]], facts: Facts) -> tuple[Prose, ...]:
     """A note that does not hold in every case says in which it does."""
     answered = [(case, case.outcome[1].workings.notes) for case in cases if not isinstance(case.outcome, DoesNotExist)]
-    failed = [case for case in cases if isinstance(case.outcome, DoesNotExist)]
+    failed = [(case, case.outcome.args) for case in cases if isinstance(case.outcome, DoesNotExist)]
     notes: list[Prose] = []
     for case, own in answered:
         opening = ("If ", conjunction(case.conditions, facts), ": ")
         notes += [note if all(note in other for _, other in answered) else (*opening, *note) for note in own]
-    causes = {str(case.outcome) for case in failed}
+    causes = {cause for _, cause in failed}
     if len(causes) == 1 and len(answered) <= 1:
         proviso = ("This needs ", conjunction(answered[0][0].conditions, facts), ". Otherwise: ") if answered else ()
-        notes.append((*proviso, *causes))
+        notes.append((*proviso, *causes.pop()))
     else:
-        notes += [("If ", conjunction(case.conditions, facts), ": ", str(case.outcome)) for case in failed]
+        notes += [("If ", conjunction(case.conditions, facts), ": ", *cause) for case, cause in failed]
     return tuple(dict.fromkeys(notes))
 
 

@@ -8,7 +8,7 @@ from derive.asks.inquiry import Finding, Inquiry
 from derive.calculus.branches import settled
 from derive.calculus.failures import DoesNotExist, Infinite
 from derive.calculus.tidy import tidy
-from derive.checking.claims import Claim, Relation
+from derive.checking.claims import Relation
 from derive.notation.labels import Label
 from derive.posterior.highest_density import highest_density
 from derive.posterior.posterior import Improper
@@ -17,17 +17,13 @@ from derive.posterior.summaries import expectation, law_of, mode_of, note_ties, 
 from derive.posterior.workings import Workings
 
 
-def _label(inquiry: Inquiry, template: str, *parts: sp.Basic) -> sp.Expr:
-    return Label(inquiry.workings.conditional(template), *parts)
-
-
 def mean(inquiry: Inquiry) -> Finding:
     quantity = inquiry.quantity()
     weight, belief = inquiry.belief_about(quantity, "The mean")
     try:
-        return Finding(_label(inquiry, "E[{}]", quantity), expectation(belief, weight, inquiry.workings))
+        return Finding(inquiry.workings.label("E[{}]", quantity), expectation(belief, weight, inquiry.workings))
     except Infinite as cause:
-        raise DoesNotExist(f"{cause} So the mean does not exist.") from None
+        raise DoesNotExist(*cause.args, " So the mean does not exist.") from None
 
 
 def variance(inquiry: Inquiry) -> Finding:
@@ -36,17 +32,17 @@ def variance(inquiry: Inquiry) -> Finding:
     try:
         second, first = (expectation(belief, weight**power, workings) for power in (2, 1))
     except Infinite as cause:
-        raise DoesNotExist(f"{cause} So there is no finite variance.") from None
-    label, value = _label(inquiry, "Var[{}]", quantity), tidy(second - first**2, belief.facts)
-    moments = [_label(inquiry, "E[{}]", weight**power) for power in (2, 1)]
-    if all(moment in workings.derivation.context.definitions for moment in moments):
+        raise DoesNotExist(*cause.args, " So there is no finite variance.") from None
+    label, value = inquiry.workings.label("Var[{}]", quantity), tidy(second - first**2, belief.facts)
+    moments = [inquiry.workings.label("E[{}]", weight**power) for power in (2, 1)]
+    if workings.knows(*moments):
         workings.work_out(label, moments[0] - moments[1] ** 2, value)
     return Finding(label, value)
 
 
 def standard_deviation(inquiry: Inquiry) -> Finding:
     value = tidy(sp.sqrt(variance(inquiry).value), inquiry.facts)
-    return Finding(_label(inquiry, "sd[{}]", inquiry.quantity()), value)
+    return Finding(inquiry.workings.label("sd[{}]", inquiry.quantity()), value)
 
 
 def _chosen(found: Optimum, what: str, workings: Workings) -> sp.Expr:
@@ -59,21 +55,21 @@ def median(inquiry: Inquiry) -> Finding:
     quantity = inquiry.quantity()
     subject, belief = inquiry.belief_about(quantity, "The median")
     found = quantile_of(belief, subject, sp.S.Half, inquiry.workings)
-    return Finding(_label(inquiry, "median[{}]", quantity), _chosen(found, "median", inquiry.workings))
+    return Finding(inquiry.workings.label("median[{}]", quantity), _chosen(found, "median", inquiry.workings))
 
 
 def quantile(inquiry: Inquiry) -> Finding:
     quantity, level = inquiry.quantity(), inquiry.level(inquiry.arguments[1])
     subject, belief = inquiry.belief_about(quantity, "The quantile")
     found = quantile_of(belief, subject, level, inquiry.workings)
-    return Finding(_label(inquiry, "q_{}[{}]", level, quantity), _chosen(found, "quantile", inquiry.workings))
+    return Finding(inquiry.workings.label("q_{}[{}]", level, quantity), _chosen(found, "quantile", inquiry.workings))
 
 
 def mode(inquiry: Inquiry) -> Finding:
     quantity = inquiry.quantity()
     subject, belief = inquiry.belief_about(quantity, "The mode")
     found = mode_of(belief, subject, inquiry.workings)
-    return Finding(_label(inquiry, "mode[{}]", quantity), _chosen(found, "mode", inquiry.workings))
+    return Finding(inquiry.workings.label("mode[{}]", quantity), _chosen(found, "mode", inquiry.workings))
 
 
 def interval(inquiry: Inquiry) -> Finding:
@@ -91,10 +87,12 @@ def hpd(inquiry: Inquiry) -> Finding:
     law = law_of(belief, subject, workings)
     region = highest_density(law, level)
     workings.proved &= region.proved
-    density = _label(inquiry, "f({})", law.variable)
+    density = inquiry.workings.label("f({})", law.variable)
     event = Label("{} >= {}", density, Label("c"))
-    claim = Claim(_label(inquiry, "P({})", event), Relation.AT_LEAST if law.discrete else Relation.EQUAL, level)
-    workings.derivation.cite(claim, "The set is where the density reaches the greatest height ", Label("c"), " with")
+    reason = ("The set is where the density reaches the greatest height ", Label("c"), " with")
+    workings.cite(
+        workings.label("P({})", event), level, *reason, relation=Relation.AT_LEAST if law.discrete else Relation.EQUAL
+    )
     if not region.unique:
         workings.note("The set is not unique: other values have the same density as some that it holds.")
     if len(region.ends) > 2:
@@ -106,16 +104,15 @@ def hpd(inquiry: Inquiry) -> Finding:
 def chance(inquiry: Inquiry) -> Finding:
     event = inquiry.event()
     condition, belief = inquiry.belief_about(event, "The probability")
-    return Finding(_label(inquiry, "P({})", event), probability(belief, condition, inquiry.workings))
+    return Finding(inquiry.workings.label("P({})", event), probability(belief, condition, inquiry.workings))
 
 
 def evidence(inquiry: Inquiry) -> Finding:
     posterior, label = inquiry.posterior(), Label("f(data)")
     value = posterior.evidence()
     inquiry.workings.derivation.section("The evidence")
-    reason = "The normaliser, with the constant factors of prior and likelihood put back"
-    if not value.has(sp.Integral, sp.Sum) and not posterior.likelihood.omitted:
-        inquiry.workings.derivation.cite(Claim(label, Relation.EQUAL, value), reason)
+    reason = "The normaliser, with the constant factors of prior and likelihood put back, is"
+    inquiry.workings.cite(label, value, reason)
     return Finding(label, value)
 
 
@@ -133,7 +130,7 @@ def bayes_factor(inquiry: Inquiry) -> Finding:
         inside, outside = (probability(belief, side, workings) for side in (event, sp.Not(event)))
         if belief is prior and 0 in (inside, outside):
             raise DoesNotExist(
-                f"The prior gives the event probability {inside}, so there are no prior odds; a point null needs a point mass."
+                f"The event has prior probability {inside}, so it has no prior odds; a point null needs a point mass."
             )
         if outside == 0:
             raise DoesNotExist("The data make the event certain, so the Bayes factor is infinite.")

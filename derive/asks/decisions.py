@@ -8,12 +8,12 @@ from dataclasses import replace
 import sympy as sp
 
 from derive.asks.inquiry import Finding, Inquiry
-from derive.checking.claims import Claim, Relation
 from derive.core.domains import Points
 from derive.core.errors import InputError
 from derive.decision.actions import BEST, bayes_action
 from derive.decision.risk import bayes_risk as average_risk
 from derive.decision.risk import risk as risk_at
+from derive.decision.risk import risk_label
 from derive.decision.rules import Procedure, bayes_estimate, rule_from, unseen_data
 from derive.notation.labels import Label
 from derive.notation.syntax import Node
@@ -21,6 +21,7 @@ from derive.posterior.likelihood import in_parameter_space
 from derive.posterior.posterior import Improper, posterior_of
 from derive.posterior.summaries import note_ties
 from derive.statement.data import Observed, Summary
+from derive.statement.describing import listed
 from derive.statement.losses import ACTION
 
 RULES: dict[str, Procedure] = {"estimate": bayes_estimate}
@@ -33,17 +34,17 @@ def with_data(inquiry: Inquiry) -> None:
     if statement.model and not statement.data:
         unseen = unseen_data(statement)
         inquiry.statement, inquiry.posteriors = unseen.statement, {}
-        meanings = (
-            word for name, meaning in unseen.meanings.items() for word in (", and ", name, " is the value of ", meaning)
-        )
-        inquiry.workings.note("With no data this is the rule, in which ", *list(meanings)[1:], ".")
+        meanings = listed(((name, " is the value of ", meaning) for name, meaning in unseen.meanings.items()), ", and ")
+        inquiry.workings.note("With no data this is the rule, in which ", *meanings, ".")
 
 
 def estimate(inquiry: Inquiry) -> Finding:
     quantity = inquiry.quantity()
     with_data(inquiry)
-    target, belief = inquiry.belief_about(quantity, "")
-    found = bayes_action(belief, target, inquiry.statement.loss, inquiry.statement.actions, inquiry.workings)
+    loss = inquiry.statement.loss
+    # A loss may be about a further draw, as that of a stock is about the demand.
+    (target, *_), belief = inquiry.belief_about(sp.Tuple(quantity, *loss.arguments, *dict(loss.rows).values()), "")
+    found = bayes_action(belief, target, loss, inquiry.statement.actions, inquiry.workings)
     note_ties(found, "Bayes action", inquiry.workings)
     inquiry.workings.proved &= found.proved
     return Finding(BEST, found.value)
@@ -67,7 +68,7 @@ def _loss_of_rule(inquiry: Inquiry) -> sp.Expr:
     )
     if not statement.model:
         raise InputError("a risk needs a model")
-    if rule.has(*statement.parameters) and not rule.free_symbols.isdisjoint(statement.parameters):
+    if not rule.free_symbols.isdisjoint(statement.parameters):
         raise node.error("a rule is a formula in the data, and cannot depend on a parameter")
     if "of" in inquiry.options:
         targets = [replace(inquiry, arguments=(inquiry.options["of"],)).quantity()]
@@ -76,7 +77,7 @@ def _loss_of_rule(inquiry: Inquiry) -> sp.Expr:
         raise node.error(f"say what the rule estimates, as in of={example}, or give the parameter under over")
     inquiry.workings.derivation.section("The risk")
     if targets and not rule.has(sp.nan):
-        inquiry.workings.derivation.cite(Claim(ACTION, Relation.EQUAL, rule), "The rule is")
+        inquiry.workings.cite(ACTION, rule, "The rule is")
     return statement.loss.formula(targets[0] if targets else statement.parameters[0], rule)
 
 
@@ -116,8 +117,7 @@ def parameter_values(inquiry: Inquiry) -> dict[sp.Symbol, sp.Expr]:
 def risk(inquiry: Inquiry) -> Finding:
     statement, at = inquiry.statement, parameter_values(inquiry)
     loss = _loss_of_rule(inquiry)
-    arguments = [at.get(name, name) for name in statement.parameters]
-    label = Label(f"R({', '.join(['{}'] * len(arguments))})", *arguments)
+    label = risk_label(statement, at)
     spaces = [] if at else list(statement.over.values())
     if len(spaces) == 1 and isinstance(spaces[0], Points) and not spaces[0].free_symbols and loss.has(sp.Eq):
         # The loss singles out the parameter's own values, so the risk is a table and no formula.

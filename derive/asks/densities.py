@@ -17,10 +17,10 @@ from derive.distributions.recognition import recognise
 from derive.notation.labels import Label
 from derive.posterior.as_prior import as_priors
 from derive.posterior.marginal import Marginal, marginal_of
-from derive.posterior.narration import family_of, law_words, place_of
+from derive.posterior.narration import family_of, function_of, law_words, place_of
 from derive.posterior.posterior import Belief
 from derive.posterior.summaries import law_of
-from derive.statement.describing import span_label
+from derive.statement.describing import listed, span_label
 
 _MOST_MASSES_LISTED = 50
 
@@ -47,7 +47,7 @@ def _in_the_limit(belief: Belief, inquiry: Inquiry) -> Belief:
             cells = [limit for cell in belief.cells if (limit := _limit_of(cell, belief, name, end)).density != 0]
             if not cells or any(cell.density.is_infinite for cell in cells):
                 raise DoesNotExist(
-                    f"As {name} goes to {end} the posterior closes in on a point, or spreads without bound."
+                    "In the limit the posterior closes in on a point or spreads without bound, and has no density."
                 )
             belief = Belief(tuple(cells), sp.S.One, belief.facts)
     return belief
@@ -73,15 +73,13 @@ def density(inquiry: Inquiry) -> Finding:
             inquiry.workings.note("Here ", law.variable, " is the value of ", quantity, ".")
         return _describe(law, inquiry)
     point = inquiry.reader.formula(inquiry.options["at"])
-    label = Label(
-        inquiry.workings.conditional("P({})" if law.discrete else "f({})"), sp.Eq(quantity, point, evaluate=False)
-    )
+    label = inquiry.workings.label("P({})" if law.discrete else "f({})", sp.Eq(quantity, point, evaluate=False))
     masses = [mass for atom, mass in law.atoms if law.facts.holds(sp.Eq(atom, point, evaluate=False))]
     if masses and not law.discrete:
         inquiry.workings.note("There is also a point mass there, which the density leaves out.")
     elif masses:
         return Finding(label, law.share(masses[0]))
-    for piece in law.pieces:
+    for piece in (replace(own, span=replace(own.span, lower_open=False, upper_open=False)) for own in law.pieces):
         if (law.facts.is_integer(point) or not law.discrete or point.free_symbols) and law.facts.holds(
             sp.And(*piece.span.bounds(point))
         ):
@@ -94,17 +92,16 @@ def density(inquiry: Inquiry) -> Finding:
 
 def _describe(law: Marginal, inquiry: Inquiry) -> Finding:
     x, workings, facts = law.variable, inquiry.workings, law.facts
-    label = Label(workings.conditional("f({})"), x)
+    label = workings.label("f({})", x)
     points = [point for point, _ in law.atoms]
     places = [sp.FiniteSet(*points)] * bool(points) + [span_label(x, piece.span) for piece in law.pieces]
     support = (
-        *(word for place in places for word in (" or ", place)),
+        *listed(((place,) for place in places), " or "),
         *[", in whole numbers"] * bool(law.pieces and law.discrete),
-    )[1:]
+    )
     extras: dict[str, Prose] = {"support": support}
     masses = tuple(
-        (Label(workings.conditional("P({})"), sp.Eq(x, point)), law.share(mass))
-        for point, mass in law.atoms[:_MOST_MASSES_LISTED]
+        (workings.label("P({})", sp.Eq(x, point)), law.share(mass)) for point, mass in law.atoms[:_MOST_MASSES_LISTED]
     )
     normaliser = () if is_closed(law.normaliser) else ((Label("Z"), law.normaliser),)
     if len(law.pieces) != 1 or (law.atoms and law.discrete):
@@ -135,9 +132,9 @@ def _mixture(belief: Belief, inquiry: Inquiry) -> tuple[tuple[sp.Expr, sp.Expr],
 
 def _joint(belief: Belief, inquiry: Inquiry) -> Finding:
     workings, facts = inquiry.workings, belief.facts
-    label = Label(workings.conditional(f"f({', '.join(['{}'] * len(belief.variables))})"), *belief.variables)
+    label = workings.label(function_of("f", len(belief.variables)), *belief.variables)
     densities = [tidy(cell.density / belief.normaliser, cell.inside(facts)) for cell in belief.cells]
-    support = tuple(word for cell in belief.cells for word in ("; or ", *place_of(cell)))[1:]
+    support = listed(map(place_of, belief.cells), "; or ")
     if len(belief.cells) > 1:
         places = (
             sp.And(*(sp.Eq(*pair) for pair in cell.at), *(b for x, span in cell.ranges for b in span.bounds(x)))

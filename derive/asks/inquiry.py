@@ -83,13 +83,16 @@ class Inquiry:
             self.posteriors[self.facts] = posterior, own
         posterior, own = self.posteriors[self.facts]
         self.facts, self.workings.given = posterior.facts, own.given
-        self.workings.derivation.steps += own.derivation.steps
+        self.workings.absorb([own])
+        self.workings.notes += own.notes
         return posterior
 
     def belief_about(self, expression: sp.Basic, heading: str) -> tuple[sp.Basic, Belief]:
         """The posterior, joined with any further draws that the expression mentions; and the expression in those."""
         posterior = self.posterior()
-        for variable in {datum.variable for datum in self.statement.data if expression.has(datum.variable.symbol)}:
+        for variable in dict.fromkeys(
+            datum.variable for datum in self.statement.data if expression.has(datum.variable.symbol)
+        ):
             self.workings.note("Here ", variable.symbol, " stands for further draws, beyond those in the data.")
         self.workings.derivation.section(heading)
         return posterior.predicting(expression)

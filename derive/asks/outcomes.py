@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
 import sympy as sp
@@ -14,10 +15,11 @@ from derive.core.timelimit import within
 from derive.core.values import Status, Value
 from derive.notation.guarded import Held
 from derive.numerics import ARB, Root, Unbounded, digits_of_all, evaluate
+from derive.numerics.arithmetic import Arithmetic, Number, arithmetics_of
+from derive.numerics.rounding import settle
 
 _TRIAL_BITS = 24
 _TRIAL_SECONDS = 1.5
-ESTIMATING = "mpmath"
 _LONGEST_CLOSED_FORM = 180  # in the units of `size`; a longer number is better known by its digits
 
 
@@ -51,14 +53,20 @@ def _written_out(formula: sp.Expr, facts: Facts) -> sp.Expr:
 
 def _digits(numbers: list[sp.Expr], facts: Facts, digits: int, engine: str) -> list[Value]:
     """Where a trial at a few digits shows that a certificate is out of reach, the digits are only estimated."""
-    if not numbers:
-        return []
-    if engine == "arb" and any(map(_may_be_slow, numbers)):
-        try:
-            within(_TRIAL_SECONDS, lambda: evaluate(sp.Add(*numbers, evaluate=False), facts.values, _TRIAL_BITS, ARB))
-        except (OutOfTime, Unbounded):
-            engine = ESTIMATING
-    return digits_of_all(numbers, digits, engine, facts.values)
+    certify = not any(map(_may_be_slow, numbers))
+    if not certify and ARB in arithmetics_of(engine):
+        with suppress(OutOfTime, Unbounded):
+            within(_TRIAL_SECONDS, lambda: [evaluate(number, facts.values, _TRIAL_BITS, ARB) for number in numbers])
+            certify = True
+    if certify:
+        return digits_of_all(numbers, digits, engine, facts.values) if numbers else []
+
+    def estimates(bits: int, arithmetic: Arithmetic) -> list[Number]:
+        if arithmetic.rigorous:
+            raise Unbounded("a certificate is out of reach")
+        return [own if own.is_Rational else evaluate(own, facts.values, bits, arithmetic) for own in numbers]
+
+    return settle(estimates, digits, engine)
 
 
 def _may_be_slow(number: sp.Expr) -> bool:
@@ -72,7 +80,12 @@ def _outcome(formula: sp.Expr, value: Value | None, proved: bool) -> Outcome:
         return Outcome(formula, formula, Value("inf" if formula > 0 else "-inf", Status.EXACT, formula))
     if value is None:
         return Outcome(formula, None if formula.has(Root) else plain(formula), None)
-    is_short = is_closed(formula) and size(formula) <= _LONGEST_CLOSED_FORM and not has_long_number(formula)
+    is_short = (
+        not formula.free_symbols
+        and is_closed(formula)
+        and size(formula) <= _LONGEST_CLOSED_FORM
+        and not has_long_number(formula)
+    )
     exact = formula if is_short and proved else None
     if not proved or value.status is Status.ESTIMATED:
         status = Status.ESTIMATED

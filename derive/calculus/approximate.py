@@ -10,7 +10,7 @@ import sympy as sp
 
 from derive.core.errors import Unfinished
 from derive.core.timelimit import within
-from derive.numerics import ARB, ARB_ESTIMATES, MPMATH, Divergent, Unsupported, evaluate
+from derive.numerics import ARB, ARB_ESTIMATES, MPMATH, Divergent, Root, Unsupported, evaluate
 
 Real = Any  # an mpmath.mpf
 Point = Mapping[sp.Symbol, sp.Expr]
@@ -47,16 +47,19 @@ def agree(first: Real | None, second: Real | None, tolerance: float = 1e-11) -> 
 
 
 def certain_sign(expression: sp.Expr, point: Point) -> int | None:
-    """The sign, where an enclosure or, failing that, an estimate is clear of zero."""
+    """By an enclosure or, failing that, an estimate. It is 0 if enclosures close in on zero; None if they do not."""
     for arithmetic in (ARB, ARB_ESTIMATES):
+        radii = []
         try:
-            for bits in (40, 200) if expression.has(sp.Integral, sp.Sum) else (64, 400, 3000):
+            for bits in (40, 200) if expression.has(sp.Integral, sp.Sum, Root) else (64, 400, 3000):
                 ball = evaluate(expression, point, bits, arithmetic)
                 if arithmetic.sign(ball) or ball.is_zero():
                     return arithmetic.sign(ball)
-            return None
+                radii.append(ball.rad())
         except Unfinished:
             continue
+        if radii[-1].is_finite() and radii[-1] * 2**100 < radii[0]:
+            return 0
     return None
 
 

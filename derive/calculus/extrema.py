@@ -7,11 +7,12 @@ from dataclasses import dataclass, replace
 
 import sympy as sp
 
+from derive.calculus.approximate import approximate
 from derive.calculus.facts import Facts
 from derive.calculus.limits import limit_at
 from derive.calculus.pieces import Piece, cut, floor_of, sign_on
 from derive.calculus.series import ratio_of
-from derive.calculus.tidy import is_closed, tidy
+from derive.calculus.tidy import tidy
 from derive.calculus.zeros import turning_points
 from derive.core.domains import Interval
 from derive.notation.guarded import substitute
@@ -49,15 +50,15 @@ def slope_factor(formula: sp.Expr, x: sp.Symbol, facts: Facts) -> sp.Expr:
     """A formula with the sign of the derivative. For a positive product it is the logarithmic derivative."""
     constant, rest = formula.as_independent(x, as_Add=False)
     factors = [factor.as_base_exp() for factor in sp.Mul.make_args(rest)]
-    if all(base is sp.E or facts.is_positive(base) for base, _ in factors):
+    if not rest.has(sp.Integral, sp.Sum) and all(base is sp.E or facts.is_positive(base) for base, _ in factors):
         return facts.sign(constant) * sp.Add(*((power * sp.log(base)).diff(x) for base, power in factors))
-    return formula.diff(x)
+    return facts.sign(constant) * rest.diff(x)
 
 
 def slopes(piece: Piece, x: sp.Symbol, facts: Facts) -> list[Slope]:
     """For a piece of the reals on which the formula is smooth."""
     derivative = slope_factor(piece.formula, x, facts.inside(x, piece.span))
-    if derivative == 0 or (is_closed(derivative) and tidy(derivative, facts.inside(x, piece.span)) == 0):
+    if _vanishes(derivative, facts.inside(x, piece.span)):
         return [Slope(piece.span, piece.formula, 0)]
     proved = True
     try:
@@ -66,6 +67,12 @@ def slopes(piece: Piece, x: sp.Symbol, facts: Facts) -> list[Slope]:
         points, proved = turning_points(derivative, x, piece.span, facts, proved=False), False
     spans = cut(piece.span, [tidy(point, facts) for point in points])
     return [Slope(span, piece.formula, sign_on(derivative, x, span, facts), proved) for span in spans]
+
+
+def _vanishes(formula: sp.Expr, facts: Facts) -> bool:
+    if any(approximate(formula, point) for point in facts.examples(formula.free_symbols, 1)):
+        return False
+    return formula == 0 or tidy(formula, facts) == 0
 
 
 def local_peaks(stretches: Sequence[Slope], x: sp.Symbol, facts: Facts) -> list[Peak]:

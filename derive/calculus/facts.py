@@ -65,6 +65,12 @@ class Facts:
         interior = replace(domain, lower_open=True, upper_open=True)
         return replace(self, continuous=self.continuous | {variable}).assuming(*interior.bounds(variable))
 
+    def without(self, variable: sp.Symbol) -> Facts:
+        """For a bound variable, of which what is said about a free symbol of the same name does not hold."""
+        conditions = tuple(fact for fact in self.conditions if variable not in fact.free_symbols)
+        named = tuple(pair for pair in self.named if pair[0] != variable)
+        return Facts(conditions, self.integers - {variable}, self.continuous - {variable}, named)
+
     def naming(self, values: Mapping[sp.Symbol, sp.Expr]) -> Facts:
         return replace(self, named=tuple((self.values | dict(values)).items()))
 
@@ -77,14 +83,17 @@ class Facts:
 
     def written_out(self, expression: sp.Basic) -> sp.Basic:
         """With the named numbers in place of their names, unless that makes a number too large to handle."""
-        values = {name: value for name, value in self.named if not value.has(Held)}
         with suppress(TooLarge):
-            return substitute(expression, values) if values else expression
+            return substitute(expression, self._short_values) if self.named else expression
         return expression
 
     def spelled_out(self, expression: sp.Basic) -> sp.Basic:
-        """With all the named numbers in place; a power or a factorial that would be long is left as it stands."""
-        return substitute(expression, self.values, hold=True) if self.named else expression
+        """Likewise, for a result: a power or a factorial that would be long is left as it stands."""
+        return substitute(expression, self._short_values, hold=True) if self.named else expression
+
+    @cached_property
+    def _short_values(self) -> Point:
+        return {name: value for name, value in self.named if not value.has(Held)}
 
     def decide(self, condition: sp.Basic) -> bool | None:
         """True or False where the facts settle it, and otherwise None."""
@@ -99,8 +108,9 @@ class Facts:
             return None if simpler == condition else self.decide(simpler)
         if condition.lhs.is_infinite or condition.rhs.is_infinite:
             return relation_holds(condition, 1 if sp.oo in (condition.lhs, -condition.rhs) else -1)
-        if self.is_number(condition):  # numbers that no precision can tell apart count as equal
-            return relation_holds(condition, _numeric_sign(condition.lhs - condition.rhs, self.named) or 0)
+        if self.is_number(condition):
+            sign = _numeric_sign(condition.lhs - condition.rhs, self.named)
+            return None if sign is None else relation_holds(condition, sign)
         if (written := self.written_out(condition)) != condition:
             return self.decide(written)
         return _decide(self.bearing_on(condition.free_symbols), self._sharpened(condition))
@@ -110,7 +120,7 @@ class Facts:
         outcome = self.decide(condition)
         if outcome is None:
             open_parts = (part for part in sp.ordered(condition.atoms(sp.Rel)) if self.decide(part) is None)
-            raise Undecided(next(open_parts, condition))
+            raise self._question(next(open_parts, condition))
         return outcome
 
     def at_most(self, left: sp.Expr, right: sp.Expr) -> bool:
@@ -119,7 +129,10 @@ class Facts:
             return True
         if self.decide(sp.Ge(left, right, evaluate=False)):
             return False
-        raise Undecided(left <= right)
+        raise self._question(sp.Le(left, right, evaluate=False))
+
+    def _question(self, condition: sp.Basic) -> Unfinished:
+        return Unfinished(f"cannot tell whether {condition}") if self.is_number(condition) else Undecided(condition)
 
     def order(self, point: sp.Expr) -> Any:
         """A key for sorting points."""

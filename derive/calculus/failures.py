@@ -6,14 +6,17 @@ from derive.core.errors import Unfinished
 
 
 class DoesNotExist(Exception):
-    """There is no such value. That is an answer and no failure; the message is a sentence that gives the cause."""
+    """There is no such value. That is an answer and no failure; the arguments are the prose of its cause."""
+
+    def __str__(self) -> str:
+        return "".join(map(str, self.args))
 
 
 class Infinite(DoesNotExist):
     """An integral or sum does not converge absolutely."""
 
-    def __init__(self, cause: str = "An integral or sum is infinite.") -> None:
-        super().__init__(cause)
+    def __init__(self, *cause: str | sp.Basic) -> None:
+        super().__init__(*cause or ["An integral or sum is infinite."])
 
 
 class Unexplored(DoesNotExist):

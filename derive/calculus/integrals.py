@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from math import comb, prod
 
 import sympy as sp
 
@@ -12,10 +11,10 @@ from derive.calculus.facts import Facts
 from derive.calculus.failures import Infinite
 from derive.calculus.integral_table import table_integral
 from derive.calculus.logarithms import log_of
-from derive.calculus.shapes import Shape, is_count, monic_factors, shape_of
+from derive.calculus.shapes import Shape, monic_factors, multiplied_out, shape_of
+from derive.calculus.unevaluated import unevaluated
 from derive.core.domains import Interval
 
-_MOST_TERMS = 130
 _MOST_POLES = 12
 
 
@@ -28,11 +27,11 @@ def closed_integral(
     ):
         return None
     shape = shape_of(integrand, x, span, facts)
-    if shape is not None:
-        value = table_integral(shape, facts)
-        return _by_partial_fractions(shape, facts) if value is None else value
-    terms = _terms(integrand, x, span, facts)
-    if len(terms) > 1 and (value := _termwise(terms, x, span, facts, substitutions)) is not None:
+    for method in (table_integral, _by_partial_fractions):
+        if shape and (value := method(shape, facts)) is not None:
+            return value
+    terms = [integrand] if shape else multiplied_out(_with_logs_opened(integrand, x, span, facts), x)
+    if terms != [integrand] and (value := _termwise(terms, x, span, facts, substitutions)) is not None:
         return value
     for v, changed, new_span in _substitutions(integrand, x, span, facts) if substitutions else ():
         if (value := closed_integral(changed, v, new_span, facts, substitutions - 1)) is not None:
@@ -40,8 +39,7 @@ def closed_integral(
     return None
 
 
-def _terms(integrand: sp.Expr, x: sp.Symbol, span: Interval, facts: Facts) -> list[sp.Expr]:
-    """Multiplied out as far as is needed: polynomials stay whole."""
+def _with_logs_opened(integrand: sp.Expr, x: sp.Symbol, span: Interval, facts: Facts) -> sp.Expr:
     inside = facts.inside(x, span)
 
     def opened(logarithm: sp.log) -> sp.Expr:
@@ -51,22 +49,7 @@ def _terms(integrand: sp.Expr, x: sp.Symbol, span: Interval, facts: Facts) -> li
 
     logarithms = {part: opened(part) for part in integrand.atoms(sp.log) if part.has(x)}
     hyperbolic = {part: part.rewrite(sp.exp) for part in integrand.atoms(sp.sinh, sp.cosh)}
-    integrand = integrand.xreplace(logarithms | hyperbolic)
-    if integrand.is_Add:
-        return list(integrand.args)
-    factors = [factor.as_base_exp() for factor in sp.Mul.make_args(integrand)]
-    sums = [
-        (base, power) for base, power in factors if base.is_Add and is_count(power) and not base.is_rational_function(x)
-    ]
-    if prod(comb(len(base.args) + int(power) - 1, int(power)) for base, power in sums) > _MOST_TERMS:
-        return [integrand]
-    terms = [sp.Mul(*(base**power for base, power in factors if (base, power) not in sums))]
-    for base, power in sums:
-        names = {part: sp.Dummy() for part in base.args}
-        parts = sp.Add.make_args(sp.expand(sp.Add(*names.values()) ** power))
-        restore = {name: part for part, name in names.items()}
-        terms = [term * part.xreplace(restore) for term in terms for part in parts]
-    return terms
+    return integrand.xreplace(logarithms | hyperbolic)
 
 
 def _termwise(terms: list[sp.Expr], x: sp.Symbol, span: Interval, facts: Facts, substitutions: int) -> sp.Expr | None:
@@ -79,7 +62,7 @@ def _termwise(terms: list[sp.Expr], x: sp.Symbol, span: Interval, facts: Facts, 
         except Infinite:
             infinite.append(term)
     if len(infinite) > 1:  # they may cancel
-        whole = sp.Integral(sp.Add(*infinite), (x, span.lower, span.upper))
+        whole = unevaluated(sp.Add(*infinite), x, span)
         examples = facts.examples(whole.free_symbols, 2)
         if not (examples and all(diverges(whole, example) for example in examples)):
             return None

@@ -9,7 +9,7 @@ from derive.calculus.branches import settled
 from derive.calculus.facts import Facts
 from derive.calculus.failures import NoClosedForm
 from derive.calculus.pieces import smooth_pieces
-from derive.calculus.tidy import is_closed, signed_symbols, tidy
+from derive.calculus.tidy import UNEVALUATED, is_closed, signed_symbols, tidy
 from derive.core.domains import Interval
 from derive.core.errors import OutOfTime
 from derive.core.timelimit import within
@@ -25,8 +25,12 @@ def limit_at(formula: sp.Expr, x: sp.Symbol, end: sp.Expr, side: int, facts: Fac
         return formula
     if not end.is_infinite:
         value = formula.xreplace({x: end})
-        if not value.has(*_NOT_FINITE) and not any(power.base == 0 for power in value.atoms(sp.Pow)):
+        vanishing = [power for power in value.atoms(sp.Pow) if power.base == 0]
+        if not vanishing and _is_finite(value):
             return value
+        if len(vanishing) == 1 and vanishing[0] in sp.Mul.make_args(value) and _is_finite(value):
+            rest, order = value.xreplace({vanishing[0]: sp.S.One}), facts.sign(vanishing[0].exp)
+            return sp.S.Zero if order > 0 else rest if order == 0 else sp.oo * facts.sign(rest)
     far = sp.Dummy("far", positive=True)
     moving = formula.xreplace({x: -side * far if end.is_infinite else end + side / far})
     if moving.has(sp.Piecewise, sp.Max, sp.Min, sp.Abs):
@@ -35,6 +39,11 @@ def limit_at(formula: sp.Expr, x: sp.Symbol, end: sp.Expr, side: int, facts: Fac
     if value is None or not _is_approached(moving, far, value, facts):
         raise NoClosedForm(f"cannot find the limit of {formula} as {x} goes to {end}")
     return value if value.is_infinite else tidy(value, facts)
+
+
+def _is_finite(value: sp.Expr) -> bool:
+    """The limits of its integrals and sums may be infinite."""
+    return not value.xreplace(dict.fromkeys(value.atoms(*UNEVALUATED), sp.Dummy())).has(*_NOT_FINITE)
 
 
 def _eventually(formula: sp.Expr, far: sp.Symbol, facts: Facts) -> sp.Expr:

@@ -11,7 +11,7 @@ from sympy.functions.combinatorial.numbers import stirling
 
 from derive.calculus.facts import Facts, relation
 from derive.calculus.failures import Infinite
-from derive.calculus.shapes import is_count, monic_factors
+from derive.calculus.shapes import is_count, monic_factors, multiplied_out
 from derive.calculus.zeros import degree_bound
 from derive.core.domains import Interval
 from derive.notation.guarded import Held
@@ -84,7 +84,7 @@ def closed_sum(term: sp.Expr, k: sp.Symbol, span: Interval, facts: Facts) -> sp.
         return rest * sp.summation(sp.expand(polynomial), (k, span.lower, span.upper))
     if (ratio := ratio_of(rest, k)) is not None:
         return _hypergeometric(polynomial, rest, ratio, k, span, facts)
-    parts = sp.Add.make_args(sp.expand(term, power_exp=False, power_base=False, log=False, deep=False))
+    parts = multiplied_out(term, k)
     if not 1 < len(parts) <= _LONGEST_HEAD:
         return None
     try:

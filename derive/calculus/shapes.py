@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 from functools import lru_cache
+from math import comb, prod
 
 import sympy as sp
 
@@ -12,6 +13,7 @@ from derive.calculus.zeros import degree_bound
 from derive.core.domains import Interval
 
 _HIGHEST_FACTORED = 8
+_MOST_TERMS = 130
 
 
 @dataclass
@@ -48,6 +50,25 @@ class Shape:
 
 def is_count(number: sp.Expr) -> bool:
     return bool(number.is_Integer and number >= 0)
+
+
+def multiplied_out(formula: sp.Expr, x: sp.Symbol) -> list[sp.Expr]:
+    """Its terms, as far as sums must be opened to reach products with a shape: polynomials stay whole."""
+    if formula.is_Add:
+        return list(formula.args)
+    factors = [factor.as_base_exp() for factor in sp.Mul.make_args(formula)]
+    sums = [
+        (base, power) for base, power in factors if base.is_Add and is_count(power) and not base.is_rational_function(x)
+    ]
+    if prod(comb(len(base.args) + int(power) - 1, int(power)) for base, power in sums) > _MOST_TERMS:
+        return [formula]
+    terms = [sp.Mul(*(base**power for base, power in factors if (base, power) not in sums))]
+    for base, power in sums:
+        names = {part: sp.Dummy() for part in base.args}
+        parts = sp.Add.make_args(sp.expand(sp.Add(*names.values()) ** power))
+        restore = {name: part for part, name in names.items()}
+        terms = [term * part.xreplace(restore) for term in terms for part in parts]
+    return terms
 
 
 def shape_of(product: sp.Expr, x: sp.Symbol, span: Interval, facts: Facts) -> Shape | None:

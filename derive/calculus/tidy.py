@@ -96,6 +96,8 @@ def _add_forms(expression: sp.Expr, sign: _Sign, forms: list[sp.Expr]) -> None:
     """In order of cost, so that the time limit loses only the later ones."""
     forms.append(expression)
     forms.append(merged := sp.powsimp(_inner(shifted_gammas(expression), sign), combine="exp"))
+    if merged.has(sp.log):
+        forms += [opened := sp.expand_mul(sp.expand_log(merged, factor=True)), sp.factor_terms(opened)]
     if not any(part.is_Add for part in (factor.as_base_exp()[0] for factor in sp.Mul.make_args(merged))):
         return
     generic, restore = _as_rational_function(merged)
@@ -106,8 +108,7 @@ def _add_forms(expression: sp.Expr, sign: _Sign, forms: list[sp.Expr]) -> None:
         if merged.has(sp.erfc):
             with_erf = sp.expand(forms[-1].replace(sp.erfc, lambda z: 1 - sp.erf(z)))
             forms += [with_erf, sp.factor_terms(with_erf)] if merged.free_symbols or merged.has(sp.erf) else []
-    if merged.is_number and merged.has(sp.log):
-        forms.append(sp.factor(sp.expand_log(merged, factor=True)))
+    forms.append(sp.factor_terms(sp.expand_mul(merged, deep=False)))
     if merged.is_Add:
         forms.append(sp.Add(*(_oriented(restore(sp.factor(term)), sign) for term in sp.Add.make_args(generic))))
 

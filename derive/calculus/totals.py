@@ -16,6 +16,7 @@ from derive.calculus.pieces import Piece, cut, smooth_pieces
 from derive.calculus.series import closed_sum
 from derive.calculus.shapes import is_count, monic_factors
 from derive.calculus.tidy import is_closed, signed_symbols, size, tidy
+from derive.calculus.unevaluated import unevaluated
 from derive.calculus.zeros import degree_bound, ordered_inside
 from derive.core.domains import Domain, Interval
 from derive.core.errors import OutOfTime
@@ -33,12 +34,6 @@ _UNWANTED = (sp.Integral, sp.Sum, sp.meijerg, sp.hyper, sp.Piecewise, sp.I, sp.e
 _CHECKS = 2
 
 
-def unevaluated(term: sp.Expr, x: sp.Symbol, domain: Domain) -> sp.Expr:
-    if isinstance(domain, Interval):
-        return (sp.Sum if domain.integers else sp.Integral)(term, (x, domain.lower, domain.upper))
-    return sp.Add(*(substitute(term, {x: point}) for point in domain.values))
-
-
 def total(term: sp.Expr, x: sp.Symbol, domain: Domain, facts: Facts, thorough: bool = True) -> sp.Expr:
     """The integral or sum over the domain, left unevaluated where no closed form is found and confirmed.
 
@@ -50,6 +45,8 @@ def total(term: sp.Expr, x: sp.Symbol, domain: Domain, facts: Facts, thorough: b
     constant, term = term.as_independent(x, as_Add=False)
     if constant == 0:
         return constant
+    if x not in domain.free_symbols:
+        facts = facts.without(x)
     return constant * _total(
         term, x, domain, facts.bearing_on((term.free_symbols - {x}) | domain.free_symbols), thorough
     )
@@ -124,9 +121,9 @@ def _is_confirmed(guess: sp.Expr, definition: sp.Expr, facts: Facts) -> bool:
 
 def _without_formula(piece: Piece, x: sp.Symbol, facts: Facts) -> sp.Expr:
     term, span = piece.formula, piece.span
-    if span.integers and (written := _written_out(term, x, span, facts, _MOST_TERMS)) is not None:
-        if written.is_Rational or size(written) < 10 * size(term):
-            return written
+    written = _written_out(term, x, span, facts, _MOST_TERMS) if span.integers else None
+    if written is not None and (written.is_Rational or size(written) < 10 * size(term)):
+        return written
     definition = unevaluated(term, x, span)
     if is_closed(term) and not (span.integers and span.upper.is_finite and span.lower.is_finite):
         examples = facts.examples(definition.free_symbols, 3)
@@ -156,7 +153,7 @@ def _suits_sympy(term: sp.Expr, x: sp.Symbol, span: Interval) -> bool:
 
 
 def _by_sympy(term: sp.Expr, x: sp.Symbol, span: Interval, facts: Facts) -> sp.Expr | None:
-    definition = unevaluated(term, x, span)
+    definition = (sp.Sum if span.integers else sp.Integral)(term, (x, span.lower, span.upper))
     signed = signed_symbols(definition, facts)
     try:
         value = definition.xreplace(signed).doit()

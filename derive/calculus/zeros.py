@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from functools import reduce
 from itertools import pairwise
 from operator import mul
@@ -13,11 +14,15 @@ from derive.calculus.facts import Facts, relation
 from derive.calculus.failures import NoClosedForm
 from derive.calculus.logarithms import log_of
 from derive.core.domains import Interval
+from derive.core.errors import OutOfTime
+from derive.core.timelimit import within
 from derive.numerics import ARB, ARB_ESTIMATES
 from derive.numerics.evaluation import Evaluator
 from derive.numerics.zeros import sign_changes
 
 _BITS = 128
+_SECONDS = 0.7  # for a closed form, where numbers would do
+_MOST_PERIODS = 20
 _HIGHEST_FACTORED = 12
 _Inverse = Callable[[sp.Expr], sp.Expr]
 _INVERSES: dict[type, tuple[_Inverse, sp.Expr, sp.Expr]] = {  # with the ends of the function's range
@@ -40,11 +45,10 @@ def turning_points(
     Raises NoClosedForm if symbols stand in the way, and Unbounded if the list cannot be proved complete; without
     `proved`, it then comes from a scan.
     """
-    try:
+    if not (expression.free_symbols - {x}) | span.free_symbols <= facts.values.keys():
         return ordered_inside(closed_zeros(expression, x, span, facts), span, facts)
-    except NoClosedForm:
-        if not (expression.free_symbols - {x}) | span.free_symbols <= facts.values.keys():
-            raise
+    with suppress(NoClosedForm, OutOfTime):
+        return ordered_inside(within(_SECONDS, lambda: closed_zeros(expression, x, span, facts)), span, facts)
     arithmetic = ARB if proved else ARB_ESTIMATES
     with arithmetic.precision(_BITS):
         return sign_changes(expression, x, span.lower, span.upper, Evaluator(facts.values, arithmetic, _BITS // 2))
@@ -92,9 +96,25 @@ def _preimages(function: sp.Expr, value: sp.Expr, x: sp.Symbol, span: Interval, 
         inverse, least, most = _INVERSES[function.func]
         reached = facts.holds(sp.And(least < value, value < most))
         inner, values = function.args[0], [inverse(value)] if reached else []
+    elif isinstance(function, sp.sin | sp.cos):
+        inner, values = function.args[0], _angles(function, value, x, span, facts)
     else:
         raise NoClosedForm(f"cannot solve {function} = {value} for {x}")
     return [zero for target in values for zero in closed_zeros(inner - target, x, span, facts)]
+
+
+def _angles(function: sp.Expr, value: sp.Expr, x: sp.Symbol, span: Interval, facts: Facts) -> list[sp.Expr]:
+    """Where a sine or cosine of a linear argument has the value, over the periods that the span meets."""
+    turns = [function.args[0].xreplace({x: end}) / (2 * sp.pi) for end in (span.lower, span.upper)]
+    is_bounded = all(turn.is_number and turn.is_finite and abs(turn) < _MOST_PERIODS for turn in turns)
+    if function.args[0].diff(x).has(x) or not is_bounded:
+        raise NoClosedForm(f"cannot solve {function} = {value} for {x}")
+    if not facts.holds(sp.And(value >= -1, value <= 1)):
+        return []
+    first = (
+        (sp.asin(value), sp.pi - sp.asin(value)) if isinstance(function, sp.sin) else (sp.acos(value), -sp.acos(value))
+    )
+    return [angle + 2 * sp.pi * k for angle in first for k in range(sp.floor(min(turns)) - 1, sp.floor(max(turns)) + 2)]
 
 
 def _real_roots_of(value: sp.Expr, exponent: sp.Expr, facts: Facts) -> list[sp.Expr]:

@@ -11,27 +11,28 @@ from derive.calculus.branches import settled
 from derive.calculus.extrema import Peak, highest
 from derive.calculus.failures import DoesNotExist, Infinite, NoClosedForm
 from derive.calculus.pieces import floor_of
-from derive.calculus.tidy import size, tidy
-from derive.checking.claims import Claim, Relation
+from derive.calculus.tidy import tidy
 from derive.core.domains import Domain, Interval, Points
 from derive.core.errors import InputError
-from derive.decision.formula_losses import minimise_formula
+from derive.decision.formula_losses import ALL_INFINITE, expected_loss_label, minimise_formula
 from derive.distributions.measure import refined
 from derive.notation.labels import Label
 from derive.notation.plain import membership
 from derive.posterior.posterior import Belief
 from derive.posterior.quantiles import Optimum
-from derive.posterior.summaries import expectation, mode_of, quantile_of
+from derive.posterior.summaries import QUANTILE, defining, expectation, mode_of, quantile_of
 from derive.posterior.workings import Workings
 from derive.statement.losses import ACTION, Loss
 
 BEST = Label("{}*", ACTION)
 _MOST_ACTIONS_SHOWN = 8
-_LONGEST_SHOWN = 400
+_MOST_COMPARED = 100  # whole numbers that are tried one by one
 
 
 def bayes_action(belief: Belief, target: sp.Expr, loss: Loss, actions: Domain | None, workings: Workings) -> Optimum:
     workings.derivation.section("The Bayes action")
+    if isinstance(actions, Interval) and actions.integers and (count := actions.upper - actions.lower + 1).is_Integer:
+        actions = Points(tuple(actions.lower + j for j in range(count))) if count <= _MOST_COMPARED else actions
     if loss.name == "zero-one":
         return _most_probable(belief, target, actions, workings)
     if loss.name == "table" and not (isinstance(actions, Points) and dict(loss.rows).keys() >= set(actions.values)):
@@ -45,12 +46,8 @@ def bayes_action(belief: Belief, target: sp.Expr, loss: Loss, actions: Domain | 
         found = _clipped(_named_action(belief, target, loss, workings), whole, belief, workings)
     if actions is None or not actions.integers:
         return found
-    if (
-        loss.name == "formula"
-        and sp.diff(loss.formula(target), ACTION, 3).has(ACTION)
-        and not loss.formula(target).has(sp.Abs)
-    ):
-        raise NoClosedForm("over infinitely many whole numbers, only a convex loss can be minimised; list the actions")
+    if not found.alone:
+        raise NoClosedForm("the expected loss has several local minima, so list the whole numbers under actions")
     below = floor_of(found.value, belief.facts)
     near = [whole for whole in (below, below + 1) if belief.facts.holds(membership(whole, actions))]
     return best_of(belief, [(action, loss.formula(target, action)) for action in near], workings)
@@ -62,9 +59,7 @@ def _named_action(belief: Belief, target: sp.Expr, loss: Loss, workings: Working
         level = loss.arguments[0] if loss.arguments else sp.S.Half
         what = ("median",) if loss.name == "absolute" else ("quantile at level ", level)
         found = quantile_of(belief, target, level, workings)
-        workings.derivation.cite(
-            Claim(BEST, Relation.EQUAL, Label("q")), f"Under {loss.name} loss the Bayes action is the ", *what
-        )
+        workings.cite(BEST, QUANTILE, f"Under {loss.name} loss the Bayes action is the ", *what)
         _note_if_infinite(belief, target, workings)
         return found
     moment = sp.Dummy()
@@ -79,26 +74,23 @@ def _named_action(belief: Belief, target: sp.Expr, loss: Loss, workings: Working
         weight, rule, others = 1 / target, 1 / moment, sp.log(target)
     try:
         value = expectation(
-            belief, weight, workings, f"Under {loss.name} loss the Bayes action comes from one expectation"
+            belief, weight, workings, f"Under {loss.name} loss the Bayes action follows from the expectation"
         )
     except Infinite as cause:
         raise DoesNotExist(
-            f"{cause} So every action has an infinite expected loss, and there is no Bayes action."
+            *cause.args, " So every action has an infinite expected loss, and there is no Bayes action."
         ) from None
     action = tidy(rule.xreplace({moment: value}), belief.facts)
-    label = Label(workings.conditional("E[{}]"), weight)
-    if label in workings.derivation.context.definitions:
-        workings.work_out(BEST, rule.xreplace({moment: label}), action, "The expected loss is least at")
+    label = workings.label("E[{}]", weight)
+    if workings.knows(label):
+        workings.work_out(BEST, rule.xreplace({moment: label}), action, "The expected loss is least for the action")
     _note_if_infinite(belief, others, workings)
     return Optimum.at(action)
 
 
 def _note_if_infinite(belief: Belief, weight: sp.Expr, workings: Workings) -> None:
     if not belief.has_expectation(weight):
-        workings.note(
-            "The expectation of ", abs(weight), " is infinite, and so is the expected loss of every action. ",
-            "This action still does better than any other in the expected difference of the losses.",
-        )  # fmt: skip
+        workings.note("The expectation of ", belief.size_of(weight), " is infinite. ", ALL_INFINITE)
 
 
 def _clipped(found: Optimum, actions: Interval | None, belief: Belief, workings: Workings) -> Optimum:
@@ -106,19 +98,15 @@ def _clipped(found: Optimum, actions: Interval | None, belief: Belief, workings:
     if actions is None:
         return found
     facts, (lower, upper) = belief.facts, found.spans[0]
-    for end, is_open, beyond in (
-        (actions.lower, actions.lower_open, lambda: facts.at_most(upper, actions.lower)),
-        (actions.upper, actions.upper_open, lambda: facts.at_most(actions.upper, lower)),
-    ):
-        if beyond():
-            if is_open:
-                raise DoesNotExist(
-                    f"There is no Bayes action: the expected loss falls towards {end}, which is not allowed."
-                )
-            workings.note(
-                "The best action of all is not allowed; the expected loss is convex, so the nearest one that is wins."
+    is_below = facts.at_most(upper, actions.lower)
+    if is_below or facts.at_most(actions.upper, lower):
+        end, is_open = (actions.lower, actions.lower_open) if is_below else (actions.upper, actions.upper_open)
+        if is_open:
+            raise DoesNotExist(
+                "There is no Bayes action: the expected loss falls towards ", end, ", which is not allowed."
             )
-            return Optimum.at(end)
+        workings.note("The expected loss is convex, so the best allowed action is the one nearest to the best of all.")
+        return Optimum.at(end)
     return Optimum.at(
         lower if facts.at_most(actions.lower, lower) else actions.lower,
         upper if facts.at_most(upper, actions.upper) else actions.upper,
@@ -156,13 +144,12 @@ def best_of(belief: Belief, losses: Sequence[tuple[sp.Expr, sp.Expr]], workings:
             value = belief.expect(loss)
         except Infinite:
             continue
-        definition = belief.definition(loss)
-        if len(losses) <= _MOST_ACTIONS_SHOWN and size(definition) < _LONGEST_SHOWN:
+        if len(losses) <= _MOST_ACTIONS_SHOWN:
             reason = ["The expected loss of each action"] * (not peaks)
-            workings.work_out(Label("{}({})", sp.Symbol("rho"), action), definition, value, *reason)
+            workings.work_out(expected_loss_label(action), defining(belief, loss, workings), value, *reason)
         peaks.append(Peak(action, action, -settled(value, belief.facts, insist=True)))
     if not peaks:
         raise DoesNotExist("Every action has an infinite expected loss, so there is no Bayes action.")
     best = highest(peaks, sp.Dummy(), belief.facts)
-    workings.derivation.cite(Claim(BEST, Relation.EQUAL, best[0].lower), "The least of them belongs to")
+    workings.cite(BEST, best[0].lower, "The least of them belongs to")
     return Optimum(best[0].lower, tuple((peak.lower, peak.upper) for peak in best))

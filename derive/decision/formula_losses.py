@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from contextlib import suppress
 from dataclasses import replace
 from itertools import pairwise
 
@@ -16,22 +15,26 @@ from derive.calculus.facts import Facts
 from derive.calculus.failures import DoesNotExist, Infinite, NoClosedForm, Undecided
 from derive.calculus.pieces import Piece, cut, inner_point, smooth_pieces
 from derive.calculus.shapes import is_count
-from derive.calculus.tidy import is_closed, signed_symbols, size, tidy
+from derive.calculus.tidy import is_closed, signed_symbols, tidy
 from derive.calculus.zeros import turning_points
-from derive.checking.claims import Claim, Relation
 from derive.core.domains import Interval
 from derive.core.errors import InputError
 from derive.notation.labels import Label
 from derive.numerics import Root
 from derive.posterior.posterior import Belief
 from derive.posterior.quantiles import Optimum, optimum_among, quantile
-from derive.posterior.summaries import expectation, law_of, quantile_of
+from derive.posterior.summaries import defining, expectation, law_of, quantile_of
 from derive.posterior.workings import Workings
 from derive.statement.losses import ACTION
 
-_RISK = Label("{}({})", sp.Symbol("rho"), ACTION)
+ALL_INFINITE = (
+    "Every action has an infinite expected loss, but this one beats any other in the expected difference of the losses."
+)
 _SCAN_LEVELS = [sp.Rational(percent, 100) for percent in (1, 10, 25, 40, 50, 60, 75, 90, 99)]
-_LONGEST_SHOWN = 400
+
+
+def expected_loss_label(action: sp.Expr) -> sp.Expr:
+    return Label("{}({})", sp.Symbol("rho"), action)
 
 
 def minimise_formula(
@@ -43,7 +46,7 @@ def minimise_formula(
             return found
         risk, facts = _by_moments(belief, loss, span, workings) or _directly(belief, loss, span, workings)
     except Infinite:
-        return _at_an_end(belief, loss, target, workings)
+        return _at_an_end(belief, loss, target, span, workings)
     found = _least(risk, span, facts, belief, loss, target, workings)
     moments = {name: value for name, value in facts.named if name not in belief.facts.values}
     spans = tuple((lower.xreplace(moments), upper.xreplace(moments)) for lower, upper in found.spans)
@@ -80,10 +83,7 @@ def _by_weighted_quantile(belief: Belief, loss: sp.Expr, span: Interval, working
     level = tidy(falling / (falling - rising), facts) if falling != rising else sp.nan
     if rising.has(ACTION) or level.has(sp.nan, ACTION, *belief.variables):
         return None
-    if not all(
-        facts.equal(piece.formula.xreplace({ACTION: kink}), pieces[0].formula.xreplace({ACTION: kink}))
-        for piece in pieces[1:]
-    ):
+    if not facts.equal(*(piece.formula.xreplace({ACTION: kink}) for piece in pieces)):
         return None
     cost, weight = sp.factor_terms(rising).as_independent(*belief.variables, as_Add=False)
     if not facts.is_positive(weight) or not belief.facts.holds(sp.And(cost > 0, level > 0, level < 1)):
@@ -96,11 +96,11 @@ def _by_weighted_quantile(belief: Belief, loss: sp.Expr, span: Interval, working
         weighted = Belief(
             tuple(cell.times(weight) for cell in belief.cells), tidy(normaliser, belief.facts), belief.facts
         )
-    workings.derivation.cite(
-        Claim(Label("P({} <= {})", kink, ACTION), Relation.EQUAL, level),
-        "The loss has the slopes ", falling, " and ", rising, " in ", ACTION,
-        f", so its expectation stops falling where, under the {'tilted ' * (weight != 1)}posterior",
-    )  # fmt: skip
+    slopes_are = ("The loss has the slopes ", falling, " and ", rising, " in ", ACTION)
+    tilted = ", under the tilted posterior," * (weight != 1)
+    workings.cite(
+        Label("P({} <= {})", kink, ACTION), level, *slopes_are, f", so its expectation is least{tilted} where"
+    )
     return quantile_of(weighted, kink, level, workings)
 
 
@@ -115,38 +115,43 @@ def _by_moments(belief: Belief, loss: sp.Expr, span: Interval, workings: Working
             return None
         weights[shape] += weight
     rest, risk, facts = weights.pop(sp.S.One, sp.S.Zero), sp.S.Zero, belief.facts
-    for index, shape in enumerate(sp.ordered(weights)):
+    shown = False
+    for shape in sp.ordered(weights):
         constant, weight = tidy(weights[shape], belief.hull).as_independent(*belief.variables, as_Add=False)
-        reason = ["The expected loss depends on the action through these expectations"] * (
-            index == 0 or not workings.derivation.steps
-        )
+        reason = ["The expected loss depends on the action through these expectations"] * (not shown)
+        shown |= weight != 1
         moment = expectation(belief, weight, workings, *reason) if weight != 1 else weight
         if not is_closed(moment):
-            name = Label(workings.conditional("E[{}]"), weight)
+            name = workings.label("E[{}]", weight)
             facts = facts.naming({name: moment}) if facts.is_number(moment) else facts
             moment = name if name in facts.values else moment
         risk += constant * moment * shape
     if not belief.has_expectation(rest):
-        workings.note(
-            "Every action has an infinite expected loss. This one still does better than any other in the expected difference of the losses."
-        )
-    workings.derivation.cite(Claim(_RISK, Relation.EQUAL, risk + Label("constant")), "So the expected loss is")
+        workings.note(ALL_INFINITE)
+    workings.cite(expected_loss_label(ACTION), risk + Label("constant"), "So the expected loss is")
     return risk, facts
 
 
 def _directly(belief: Belief, loss: sp.Expr, span: Interval, workings: Workings) -> tuple[sp.Expr, Facts]:
     facts = belief.facts.inside(ACTION, span)
-    risk = formula_by_cases(lambda known: replace(belief, facts=known).expect(loss), facts, [ACTION])
-    if size(risk) + size(definition := belief.definition(loss)) < _LONGEST_SHOWN:
-        workings.under(facts)
-        workings.work_out(_RISK, definition, risk, "The expected loss of the action ", ACTION)
+
+    def expected(known: Facts) -> sp.Expr:
+        try:
+            return replace(belief, facts=known).expect(loss)
+        except Infinite:
+            return sp.oo
+
+    if (risk := formula_by_cases(expected, facts, [ACTION])) == sp.oo:
+        raise Infinite
+    definition = defining(replace(belief, facts=facts), loss, workings)
+    workings.work_out(expected_loss_label(ACTION), definition, risk, "The expected loss of the action ", ACTION, " is")
     return risk, belief.facts
 
 
 def _least(
     risk: sp.Expr, span: Interval, facts: Facts, belief: Belief, loss: sp.Expr, target: sp.Expr, workings: Workings
 ) -> Optimum:
-    pieces = smooth_pieces(-risk, ACTION, span, facts)
+    pieces = [piece for piece in smooth_pieces(-risk, ACTION, span, facts) if not piece.formula.is_infinite]
     stretches = [slope for piece in pieces for slope in _slopes(piece, facts, belief, loss, target)]
     peaks = local_peaks(stretches, ACTION, facts)
     jumps = {}
@@ -169,7 +174,7 @@ def _least(
     approached = (peak.height(ACTION, facts) for peak in peaks if peak.lower == lower and lower in jumps)
     if lower in excluded or any(not facts.at_most(height, jumps[lower]) for height in approached):
         raise DoesNotExist(
-            f"There is no Bayes action: the expected loss nears its least value at {lower} without reaching it."
+            "There is no Bayes action: the expected loss nears its least value at ", lower, " without reaching it."
         )
     _show_minimum(pieces, lower, facts, workings)
     return found
@@ -213,33 +218,21 @@ def _slopes(piece: Piece, facts: Facts, belief: Belief, loss: sp.Expr, target: s
 def _show_minimum(pieces: list[Piece], point: sp.Expr, facts: Facts, workings: Workings) -> None:
     for piece in pieces:
         inside = (sp.Lt(piece.span.lower, point, evaluate=False), sp.Lt(point, piece.span.upper, evaluate=False))
-        if all(map(facts.decide, inside)) and size(slope := -piece.formula.diff(ACTION)) < _LONGEST_SHOWN:
-            workings.under(replace(facts, named=tuple(pair for pair in facts.named if not isinstance(pair[0], Label))))
-            workings.solve(slope, sp.S.Zero, ACTION, point, "At its minimum the slope vanishes")
+        if all(map(facts.decide, inside)):
+            workings.under(facts)
+            workings.solve(-piece.formula.diff(ACTION), sp.S.Zero, ACTION, point, "At its minimum the slope vanishes")
             return
-    workings.derivation.cite(
-        Claim(ACTION, Relation.EQUAL, point), "Comparing the local minima, the kinks and the ends gives"
-    )
+    workings.cite(ACTION, point, "Comparing the local minima, the kinks and the ends gives")
 
 
-def _at_an_end(belief: Belief, loss: sp.Expr, target: sp.Expr, workings: Workings) -> Optimum:
-    """A weight that is infinite at an end of the range can leave only the action at that end a finite loss."""
-    ends = {
-        target.xreplace({x: end})
-        for cell in belief.cells
-        for x, span in cell.ranges
-        for end in (span.lower, span.upper)
-    }
+def _at_an_end(belief: Belief, loss: sp.Expr, target: sp.Expr, actions: Interval, workings: Workings) -> Optimum:
+    """A weight that is infinite at an end of the range, or at 0, can leave only the action there a finite loss."""
+    spans = [item for cell in belief.cells for item in cell.ranges]
+    ends = {target.xreplace({x: end}) for x, span in spans for end in (span.lower, span.upper, sp.S.Zero)}
     for end in sp.ordered(end for end in ends if end.is_finite and not end.has(*belief.variables)):
-        with suppress(Infinite):
-            expectation(
-                belief,
-                tidy(loss.xreplace({ACTION: end}), belief.hull),
-                workings,
-                "The action ",
-                end,
-                " has a finite expected loss",
-            )
+        own = tidy(loss.xreplace({ACTION: end}), belief.hull)
+        if belief.facts.holds(sp.And(*actions.bounds(end))) and belief.has_expectation(own):
+            expectation(belief, own, workings, "The action ", end, " has a finite expected loss")
             workings.note("Every action but ", end, " has an infinite expected loss.")
             return Optimum.at(end)
     raise DoesNotExist("The expected loss is infinite, so there is no Bayes action.")

@@ -10,22 +10,22 @@ import sympy as sp
 from derive.calculus.cases import formula_by_cases
 from derive.calculus.facts import Facts
 from derive.calculus.failures import DoesNotExist, Infinite
-from derive.calculus.tidy import is_closed, size, tidy
+from derive.calculus.tidy import is_closed, tidy
 from derive.core.errors import InputError
 from derive.distributions.distribution import Distribution
-from derive.distributions.measure import cells_of, integral, refined
+from derive.distributions.measure import Cell, cells_of, integral, refined
 from derive.distributions.sample_statistics import Sample, by_law, by_moments
 from derive.notation.guarded import substitute
 from derive.notation.labels import Label
 from derive.notation.statistics import Statistic
 from derive.posterior.likelihood import symbols_in
 from derive.posterior.naming import Names
+from derive.posterior.narration import function_of
 from derive.posterior.posterior import Belief
+from derive.posterior.summaries import defining
 from derive.posterior.workings import Workings
 from derive.statement.laws import Variable
 from derive.statement.statement import Statement
-
-_LONGEST_SHOWN = 500
 
 
 def risk(
@@ -49,9 +49,8 @@ def risk(
             elif (found := by_law(loss, sample, taken, facts)) is not None:
                 loss, laws = found[0], laws + found[1]
             else:
-                raise InputError(
-                    f"the risk needs the law of {', '.join(map(str, sample.statistics_in(loss)))}, which is not known for this model"
-                )
+                statistics = ", ".join(sorted(map(str, sample.statistics_in(loss))))
+                raise InputError(f"the risk needs the law of {statistics}, which is not known for this model")
     return _expected_loss(
         loss, [names.within(law) for law in laws], facts.naming(names.values), statement, at, workings
     )
@@ -71,7 +70,7 @@ def _draws_in(loss: sp.Expr, variable: Variable, sample: Sample) -> list[sp.Symb
     bare = loss.xreplace(dict.fromkeys(sample.statistics_in(loss), sp.Dummy())).has(variable.symbol)
     if (draws and loss.has(variable.symbol)) or (bare and sample.size != 1):
         raise InputError(
-            f"a rule for a sample is written in statistics such as mean({variable.name}), or else in draws such as {variable.name}1"
+            f"a rule for a sample is written in statistics, as mean({variable.name}), or in draws, as {variable.name}1"
         )
     return draws or ([variable.symbol] if bare and not loss.has(Statistic) else [])
 
@@ -93,48 +92,43 @@ def _expected_loss(
         raise DoesNotExist(
             "The rule or its loss is undefined or infinite for data that can occur, so there is no finite risk."
         )
-    definition = sp.Add(*(cell.definition(loss) for cell in cells))
-    if size(definition) + size(value) < _LONGEST_SHOWN:
-        arguments = [at.get(name, name) for name in statement.parameters]
-        label = Label(f"R({', '.join(['{}'] * len(arguments))})", *arguments)
-        named = [
-            word
-            for law in laws
-            if law.family and len(statement.model) == 1 and law.variable != statement.model[0].symbol
-            for word in ("; the statistic ", law.variable, " is ", law.describe())
-        ]
-        workings.under(facts)
-        workings.work_out(
-            label,
-            definition,
-            value,
-            "The risk is the expected loss over the data" + " and their moments" * (not laws),
-            *named,
-        )
+    statistics = (law for law in laws if law.family and law.variable.name.islower())
+    named = [word for law in statistics for word in (", where the statistic ", law.variable, " is ", law.describe())]
+    reason = "The risk is the expected loss over the data" if laws else "From the moments of one draw, the risk is"
+    workings.work_out(risk_label(statement, at), workings.integral(cells, loss, facts), value, reason, *named)
     return facts.spelled_out(value)
 
 
+def risk_label(statement: Statement, at: Mapping[sp.Symbol, sp.Expr]) -> sp.Expr:
+    return Label(function_of("R", len(statement.parameters)), *(at.get(name, name) for name in statement.parameters))
+
+
 def bayes_risk(statement: Statement, loss: sp.Expr, prior: Belief, workings: Workings) -> sp.Expr:
-    parts = []
-    for cell in prior.cells:
-        at, ranges = dict(cell.at), dict(cell.ranges)
-        attempts: list[Workings] = []
-
-        def own_risk(known: Facts, at: dict = at, attempts: list = attempts) -> sp.Expr:
-            own = Workings()
-            value = risk(statement, loss, at, known, own)
-            attempts.append(own)
-            return value
-
-        function = formula_by_cases(own_risk, cell.inside(prior.facts), ranges)
-        workings.derivation.steps += attempts[0].derivation.steps if len(attempts) == 1 else []
-        parts.append(replace(cell, density=cell.density * function))
+    cells = (
+        replace(cell, density=cell.density * _risk_in(cell, statement, loss, prior.facts, workings))
+        for cell in prior.cells
+    )
+    weighted = replace(prior, cells=tuple(cells))
     try:
-        value = tidy(integral(parts, sp.S.One, prior.facts) / prior.normaliser, prior.facts)
+        value = tidy(weighted.mass() / prior.normaliser, prior.facts)
     except Infinite:
         raise Infinite("The Bayes risk is infinite.") from None
-    definition = replace(prior, cells=tuple(parts)).definition(sp.S.One)
-    if size(definition) + size(value) < _LONGEST_SHOWN:
-        workings.under(prior.facts)
-        workings.work_out(Label("r"), definition, value, "The Bayes risk is the prior's average of the risk")
+    workings.work_out(
+        Label("r"), defining(weighted, sp.S.One, workings), value, "The Bayes risk is the prior's average of the risk"
+    )
     return value
+
+
+def _risk_in(cell: Cell, statement: Statement, loss: sp.Expr, facts: Facts, workings: Workings) -> sp.Expr:
+    """Its steps are shown where it takes one case."""
+    attempts = []
+
+    def work(known: Facts) -> sp.Expr:
+        own = Workings()
+        value = risk(statement, loss, dict(cell.at), known, own)
+        attempts.append(own)
+        return value
+
+    function = formula_by_cases(work, cell.inside(facts), dict(cell.ranges))
+    workings.absorb(attempts)
+    return function

@@ -16,7 +16,7 @@ from derive.decision.actions import bayes_action
 from derive.distributions.sufficiency import reduce_sample
 from derive.notation.plain import fresh_symbol, symbol
 from derive.notation.statistics import SampleMax, SampleMean, SampleMin, SampleSum
-from derive.posterior.likelihood import ImpossibleData, known_facts, symbols_in
+from derive.posterior.likelihood import known_facts, symbols_in
 from derive.posterior.narration import narrate
 from derive.posterior.posterior import posterior_of
 from derive.posterior.workings import Workings
@@ -46,8 +46,7 @@ def unseen_data(statement: Statement) -> UnseenData:
     """Each variable's draw, or the sufficient statistics of its sample. The statement's own data give only the size."""
     if not statement.model:
         raise InputError("a rule needs a model")
-    observed = [variable for variable in statement.model if any(datum.variable == variable for datum in statement.data)]
-    variables = observed or statement.model
+    variables = statement.observed
     sizes = {statement.draws_of(variable) for variable in variables}
     if len(sizes) > 1:
         raise InputError("a rule needs one size for all the variables; give it under size")
@@ -125,11 +124,7 @@ def rule_from(procedure: Procedure, statement: Statement, target: sp.Expr, facts
     cases = by_cases(estimate, facts, about=unseen.meanings)
     failures = [case.outcome for case in cases if isinstance(case.outcome, DoesNotExist)]
     if not attempts:
-        raise DoesNotExist(
-            str(failures[0]) if not isinstance(failures[0], ImpossibleData) else "The rule is never defined."
-        )
-    workings.proved &= all(own.proved for own in attempts)
-    if len(attempts) == 1:
-        workings.derivation.steps += attempts[0].derivation.steps
+        raise DoesNotExist(*failures[0].args)
+    workings.absorb(attempts)
     pieces = [(sp.nan if isinstance(case.outcome, DoesNotExist) else case.outcome, case.conditions) for case in cases]
     return joined(pieces, facts).xreplace(unseen.meanings)

@@ -10,11 +10,12 @@ import sympy as sp
 
 from derive.calculus.branches import settled
 from derive.calculus.cases import formula_by_cases
-from derive.calculus.facts import Facts
-from derive.calculus.failures import Infinite, NoClosedForm
+from derive.calculus.facts import Facts, relation
+from derive.calculus.failures import Infinite, NoClosedForm, Undecided
 from derive.calculus.pieces import smooth_pieces
 from derive.calculus.tidy import is_closed, tidy
-from derive.calculus.totals import total, unevaluated
+from derive.calculus.totals import total
+from derive.calculus.unevaluated import depth, unevaluated
 from derive.core.domains import Interval, Points
 from derive.distributions.distribution import Distribution
 from derive.notation.guarded import substitute
@@ -131,58 +132,72 @@ def _single_indicators(factor: sp.Expr) -> list[sp.Expr]:
 
 def integral(cells: Sequence[Cell], weight: sp.Expr, facts: Facts, thorough: bool = True) -> sp.Expr:
     """Raises Infinite unless it converges absolutely."""
-    parts = []
-    for cell in cells:
-        own = settled(cell.here(weight), cell.inside(facts))
-        if len(cell.ranges) > 1 and own.is_Add:
-            with suppress(Infinite):  # infinite terms may cancel
-                parts.append(sp.Add(*(integral([cell], term, facts, thorough) for term in own.args)))
-                continue
-        parts.append(integrate_out(own * cell.density, cell.ranges, facts, own.free_symbols, thorough))
-        if len(own.free_symbols & dict(cell.ranges).keys()) > 0 and len(cell.ranges) > 1:
-            _require_absolute_convergence(own, cell, facts)
-    return sp.Add(*parts)
+    return sp.Add(
+        *(_cell_integral(cell, settled(cell.here(weight), cell.inside(facts)), facts, thorough) for cell in cells)
+    )
 
 
-def _require_absolute_convergence(weight: sp.Expr, cell: Cell, facts: Facts) -> None:
-    """An iterated integral of either sign can be finite where the double integral is not."""
-    inside = cell.inside(facts)
-    if isinstance(weight, sp.Piecewise) and all(value.is_number for value, _ in weight.args):
-        return
-    for term in sp.Add.make_args(sp.expand(weight, power_exp=False, log=False)):
-        if not (inside.decide(sp.Ge(term, 0, evaluate=False)) or inside.decide(sp.Le(term, 0, evaluate=False))):
-            if inside.decide(sp.Ge(weight, 0, evaluate=False)):
-                return
-            integrate_out(abs(term) * cell.density, cell.ranges, facts, last=term.free_symbols, thorough=False)
+def _cell_integral(cell: Cell, weight: sp.Expr, facts: Facts, thorough: bool) -> sp.Expr:
+    involved = weight.free_symbols & dict(cell.ranges).keys()
+    if len(cell.ranges) < 2 or not involved:
+        return integrate_out(weight * cell.density, cell.ranges, facts, thorough=thorough)
+    if weight.is_Add:
+        with suppress(Infinite):  # infinite terms may cancel
+            return sp.Add(*(_cell_integral(cell, term, facts, thorough) for term in weight.args))
+    stage = first_stage(weight * cell.density, cell.ranges, facts, last=involved)
+    # An iterated integral of either sign can be finite where the double integral is not.
+    if (stage.inner[0] in involved or len(stage.outer) > 1) and not _keeps_its_sign(weight, cell.inside(facts)):
+        try:
+            first_stage(weight**2 * cell.density, cell.ranges, facts, last=involved)
+        except (Infinite, Undecided):
+            first_stage(abs(weight) * cell.density, cell.ranges, facts, last=involved)
+    return stage.value
+
+
+def _keeps_its_sign(weight: sp.Expr, facts: Facts) -> bool:
+    return any(facts.decide(relation(weight, operator)) for operator in (">=", "<="))
 
 
 def integrate_out(
     term: sp.Expr, ranges: Sequence[Range], facts: Facts, last: Collection[sp.Symbol] = (), thorough: bool = True
 ) -> sp.Expr:
-    """Over all the ranges, in an order that gives a closed form if one does. Variables in `last` are tried last."""
     term = _with_constants_settled(term, dict(ranges), facts)
     if not ranges or term == 0:
         return term
-    if len(ranges) == 1:
-        return total(term, *ranges[0], facts, thorough)
-    attempts = []
-    for x, span in sorted(ranges, key=lambda item: (item[0] in last, -ranges.index(item))):
-        outer = [item for item in ranges if item[0] != x]
+    return (
+        total(term, *ranges[0], facts, thorough) if len(ranges) == 1 else first_stage(term, ranges, facts, last).value
+    )
 
-        def inner(known: Facts, own: Range = (x, span)) -> sp.Expr:
-            return tidy(integrate_out(term, [own], known, thorough=False), known)
 
-        partial = formula_by_cases(inner, Cell(ranges=tuple(outer)).inside(facts), about=dict(outer))
-        attempts.append(integrate_out(partial, outer, facts, last, thorough=False))
-        if is_closed(attempts[-1]):
+@dataclass(frozen=True)
+class Stage:
+    """Integrating over `inner` leaves `partial`, whose integral over `outer` is `value`."""
+
+    inner: Range
+    partial: sp.Expr
+    outer: tuple[Range, ...]
+    value: sp.Expr
+
+
+def first_stage(term: sp.Expr, ranges: Sequence[Range], facts: Facts, last: Collection[sp.Symbol] = ()) -> Stage:
+    """Of an order that gives a closed form, if one does. The variables in `last` are tried last."""
+    stages = []
+    for inner in sorted(ranges, key=lambda item: (item[0] in last, -ranges.index(item))):
+        outer = tuple(item for item in ranges if item != inner)
+        partial = integrated_over(term, [inner], Cell(ranges=outer), facts)
+        stages.append(Stage(inner, partial, outer, integrate_out(partial, outer, facts, last, thorough=False)))
+        if is_closed(stages[-1].value):
             break
-    return min(attempts, key=_depth)
+    return min(stages, key=lambda stage: depth(stage.value))
 
 
-def _depth(expression: sp.Expr) -> int:
-    """How deeply its integrals and sums are nested."""
-    own = len(expression.limits) if isinstance(expression, sp.Integral | sp.Sum) else 0
-    return own + max(map(_depth, expression.args), default=0)
+def integrated_over(term: sp.Expr, inner: Sequence[Range], outer: Cell, facts: Facts) -> sp.Expr:
+    """As a formula in the outer variables, piecewise where it must be."""
+
+    def work(known: Facts) -> sp.Expr:
+        return tidy(integrate_out(term, inner, known, thorough=False), known)
+
+    return formula_by_cases(work, outer.inside(facts), about=dict(outer.ranges))
 
 
 def expect(weight: sp.Expr, laws: Sequence[Distribution], facts: Facts) -> sp.Expr:

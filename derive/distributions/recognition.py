@@ -21,7 +21,7 @@ _Match = tuple[sp.Expr, str, dict[str, sp.Expr]]
 
 @dataclass(frozen=True)
 class Recognised:
-    """`subject`, which is the variable or a rising function of it, has the law, perhaps cut down to a narrower range."""
+    """`subject`, the variable or a rising function of it, has the law, perhaps cut down to a narrower range."""
 
     subject: sp.Expr
     law: Distribution

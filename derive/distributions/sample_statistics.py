@@ -136,7 +136,7 @@ def _extreme_law(sample: Sample, kind: type[Statistic], t: sp.Symbol, facts: Fac
     if not is_closed(within):
         return None
     at_t = law.density_at(t)
-    density = within**n - tidy(within - at_t, inside) ** n if span.integers else n * within ** (n - 1) * at_t
+    density = within**n * (1 - tidy(1 - at_t / within, inside) ** n) if span.integers else n * within ** (n - 1) * at_t
     return Distribution.typed(t, density, span)
 
 

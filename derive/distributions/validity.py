@@ -8,7 +8,7 @@ import mpmath
 import sympy as sp
 
 from derive.calculus.approximate import approximate
-from derive.calculus.totals import unevaluated
+from derive.calculus.unevaluated import unevaluated
 from derive.core.domains import Domain, Points
 from derive.core.errors import InputError
 from derive.distributions.distribution import Distribution, Values

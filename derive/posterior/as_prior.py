@@ -62,4 +62,5 @@ def _law(kernel: sp.Expr, x: sp.Symbol, span: Interval, facts: Facts) -> str:
         for is_open, end in ((span.lower_open, span.lower), (span.upper_open, span.upper))
     )
     formula = facts.written_out(kernel.as_independent(x, as_Add=False)[1])
-    return f"{'mass' if span.integers else 'density'}({spell(formula)}, {spell(span.lower)} {below} {x} {above} {spell(span.upper)})"
+    support = f"{spell(span.lower)} {below} {x} {above} {spell(span.upper)}"
+    return f"{'mass' if span.integers else 'density'}({spell(formula)}, {support})"

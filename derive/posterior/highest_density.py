@@ -13,7 +13,7 @@ from derive.calculus.extrema import Slope, integer_peaks, slopes
 from derive.calculus.facts import Facts
 from derive.calculus.failures import NoClosedForm
 from derive.calculus.limits import limit_at
-from derive.calculus.totals import unevaluated
+from derive.calculus.unevaluated import unevaluated
 from derive.core.domains import Interval
 from derive.core.errors import InputError
 from derive.notation.guarded import substitute
@@ -22,6 +22,7 @@ from derive.posterior.marginal import Marginal
 from derive.posterior.quantiles import centre_of, quantile
 
 _MOST_MEMBERS = 20_000
+_Part = tuple[Slope, sp.Expr, sp.Expr]  # of a stretch, between two points
 
 
 @dataclass(frozen=True)
@@ -80,22 +81,28 @@ def _level_set(stretches: Sequence[Slope], x: sp.Symbol, target: sp.Expr, facts:
             continue
         if not crossing:
             continue
-        # The unknown is where the first crossing stretch meets the cut; the others follow from its height there.
-        lead, edge = crossing[0], sp.Dummy("edge", real=True)
-
-        def cuts(
-            point: sp.Expr, lead: Slope = lead, crossing: list[Slope] = crossing
-        ) -> list[tuple[Slope, sp.Expr, sp.Expr]]:
-            height = lead.formula.xreplace({x: point})
-            return [_upper_part(lead, point), *(_upper_part(own, _crossing(own, height, x)) for own in crossing[1:])]
-
-        limits = [_point_at(lead, height, x, facts) for height in (below, above)][:: lead.direction]
-        solution = Root(_mass(parts + cuts(edge), x, facts) - target, edge, *limits)
-        return Region(_merged(sorted(parts + cuts(solution), key=lambda part: stretches.index(part[0]))))
+        return Region(_ends(stretches, whole, crossing, (below, above), x, target, facts))
     raise NoClosedForm("the highest-density set is not unique: the density is flat at its edge")
 
 
-_Part = tuple[Slope, sp.Expr, sp.Expr]
+def _ends(
+    stretches: Sequence[Slope],
+    whole: Sequence[Slope],
+    crossing: Sequence[Slope],
+    heights: tuple[sp.Expr, sp.Expr],
+    x: sp.Symbol,
+    target: sp.Expr,
+    facts: Facts,
+) -> tuple[sp.Expr, ...]:
+    """Each end is the root of an equation of its own, in which the other ends follow from the density there."""
+    edge, inner = sp.Dummy("edge", real=True), [(own, own.span.lower, own.span.upper) for own in whole]
+    parts = list(inner)
+    for lead in crossing:
+        height = lead.formula.xreplace({x: edge})
+        cuts = [_upper_part(own, edge if own is lead else _crossing(own, height, x)) for own in crossing]
+        limits = [_point_at(lead, own, x, facts) for own in heights][:: lead.direction]
+        parts.append(_upper_part(lead, Root(_mass(inner + cuts, x, facts) - target, edge, *limits)))
+    return _merged(sorted(parts, key=lambda part: stretches.index(part[0])))
 
 
 def _heights(stretch: Slope, x: sp.Symbol, facts: Facts) -> tuple[sp.Expr, ...]:

@@ -163,7 +163,7 @@ class _Builder:
             rational = [*fractions[:1], min(by_size[:9]), max(by_size[-9:])]
         for value in dict.fromkeys(rational + telling):
             self._place(value, law, name)
-        law, size = self.names.within(law), counts.total()
+        law, size = self.names.within(law.in_variable(sp.Dummy(real=True))), counts.total()
         weights = (
             separate(law.log_density, law.variable, set(self.statement.parameters)) if size > _MOST_MULTIPLIED else None
         )
@@ -196,7 +196,7 @@ class _Builder:
 
     def _add_event(self, sample: Sample, event: Event, count: int) -> None:
         facts = in_parameter_space(self.statement, self.facts)
-        found = by_law(indicator(event.condition), sample, symbols_in(self.statement), facts)
+        found = by_law(indicator(event.condition), sample, self.names.in_use, facts)
         if found is None:
             raise InputError(f"data: the law of the statistic in {event.condition} is not known for this model")
         weight, laws = found[0], [self.names.within(law) for law in found[1]]
@@ -210,7 +210,7 @@ class _Builder:
         """By the statistics' own law where that is known, and otherwise by factorising the sample's density."""
         facts = in_parameter_space(self.statement, self.facts)
         statistics = sp.Tuple(*(summary.statistic for summary in summaries))
-        found = by_law(statistics, sample, symbols_in(self.statement), facts)
+        found = by_law(statistics, sample, self.names.in_use, facts)
         for summary in summaries:
             self._note_sign(sample, summary)
         if found is None or len(found[1]) != len(summaries):

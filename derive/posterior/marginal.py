@@ -10,7 +10,6 @@ import sympy as sp
 
 from derive.calculus.approximate import agree, approximate
 from derive.calculus.branches import settled
-from derive.calculus.cases import formula_by_cases
 from derive.calculus.extrema import Slope, slopes
 from derive.calculus.facts import Facts
 from derive.calculus.failures import NoClosedForm
@@ -21,7 +20,7 @@ from derive.calculus.totals import total
 from derive.calculus.zeros import closed_zeros, turning_points
 from derive.core.domains import Interval
 from derive.distributions.distribution import Distribution
-from derive.distributions.measure import Cell, indicator, integrate_out, refined
+from derive.distributions.measure import Cell, indicator, integrate_out, integrated_over, refined
 from derive.distributions.recognition import recognise
 from derive.notation.guarded import substitute
 from derive.posterior.posterior import Belief
@@ -82,11 +81,9 @@ def marginal_of(belief: Belief, quantity: sp.Expr, y: sp.Symbol) -> Marginal:
                 masses[dict(cell.at)[y]] += integrate_out(cell.density, others, facts)
                 continue
             span = dict(cell.ranges)[y]
-
-            def remaining(known: Facts, cell: Cell = cell, others: list = others) -> sp.Expr:
-                return tidy(integrate_out(cell.density, others, known, thorough=False), known)
-
-            density = formula_by_cases(remaining, facts.inside(y, span), [y]) if others else cell.density
+            density = (
+                integrated_over(cell.density, others, Cell(ranges=((y, span),)), facts) if others else cell.density
+            )
             pieces += [piece for piece in smooth_pieces(density, y, span, facts) if piece.formula != 0]
     if len({piece.span.integers for piece in pieces}) > 1:
         raise NoClosedForm(f"the law of {quantity} mixes a density with a range of integers")

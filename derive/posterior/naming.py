@@ -18,11 +18,15 @@ class Names:
     taken: set[sp.Symbol]
     values: dict[sp.Symbol, sp.Expr] = field(default_factory=dict)
 
+    @property
+    def in_use(self) -> set[sp.Symbol]:
+        return self.taken | self.values.keys()
+
     def of(self, value: sp.Expr, letters: str) -> sp.Expr:
         """The value itself unless it is a large number."""
         if not value.has(Held) and not (value.is_Rational and abs(value) > LARGEST_UNNAMED):
             return value
-        name = fresh_symbol(letters, self.taken | self.values.keys())
+        name = fresh_symbol(letters, self.in_use)
         self.values[name] = value
         return name
 

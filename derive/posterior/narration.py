@@ -7,128 +7,127 @@ from dataclasses import replace
 import sympy as sp
 
 from derive.calculus.approximate import approximate
+from derive.calculus.branches import settled
 from derive.calculus.facts import Facts
-from derive.calculus.tidy import has_long_number, size, tidy
+from derive.calculus.tidy import is_closed, tidy
 from derive.checking.claims import Claim, Relation
 from derive.checking.steps import Prose
 from derive.distributions.measure import Cell
 from derive.distributions.recognition import Recognised, recognise
-from derive.notation.guarded import Held
 from derive.notation.labels import Label
 from derive.posterior.posterior import Posterior
-from derive.posterior.workings import Workings
-from derive.statement.describing import span_label
+from derive.posterior.workings import Workings, fits
+from derive.statement.describing import listed, span_label
 
-_MOST_POINTS_SHOWN = 12
-_LONGEST_SHOWN = 600
+_MOST_CELLS_SHOWN = 12
+_NORMALISER = Label("Z")
 
 
 def place_of(cell: Cell) -> Prose:
     parts = [sp.Eq(name, value, evaluate=False) for name, value in cell.at]
     parts += [span_label(x, span) for x, span in cell.ranges]
-    return tuple(word for part in parts for word in (" and ", part))[1:]
+    return listed(((part,) for part in parts), " and ")
 
 
 def law_words(found: Recognised, facts: Facts) -> Prose:
     law = replace(found.law, bindings=tuple((name, facts.written_out(value)) for name, value in found.law.bindings))
-    return (found.subject, " is ", law.describe(), *([", cut down to this range"] if found.truncated else []))
+    return (found.subject, " is ", law.describe(), *[", cut down to its range"] * found.truncated)
 
 
 def family_of(cell: Cell, facts: Facts) -> Recognised | None:
     return recognise(cell.density, *cell.ranges[0], facts) if len(cell.ranges) == 1 else None
 
 
+def function_of(name: str, count: int) -> str:
+    """The template of a label such as f(a, b)."""
+    return f"{name}({', '.join(['{}'] * count)})"
+
+
 def narrate(posterior: Posterior, workings: Workings) -> None:
-    derivation, belief = workings.derivation, posterior.belief
-    derivation.steps += posterior.prior_steps
+    belief, derivation = posterior.belief, workings.derivation
+    workings.absorb([posterior.prior_workings])
+    workings.notes += posterior.prior_workings.notes
     if not belief.variables:
         return
     derivation.section("Bayes' rule" if workings.given else "The prior")
     workings.under(belief.facts)
-    for name, value in belief.facts.named:
-        shown = Claim(name, Relation.EQUAL, value)
-        if value.has(Held) or has_long_number(value):
-            shown = Claim(name, Relation.APPROXIMATE, sp.Float(str(approximate(value)), 12))
-        derivation.cite(shown, "A number from the problem, which goes by a name below")
-    variables = sp.Tuple(*belief.variables) if len(belief.variables) > 1 else belief.variables[0]
-    arguments = ", ".join(["{}"] * len(belief.variables))
-    likelihood = Label(f"L({arguments})", *belief.variables)
-    if workings.given and size(posterior.likelihood.formula) < _LONGEST_SHOWN:
+    _name_numbers(belief.facts, workings)
+    likelihood = Label(function_of("L", len(belief.variables)), *belief.variables)
+    if workings.given:
         support = posterior.likelihood.support
-        where = () if support is sp.true else (" where ", support, ", and zero elsewhere")
-        scaled = (", up to a factor free of ", variables) if posterior.likelihood.omitted else ()
-        derivation.define(likelihood, posterior.likelihood.formula, "The likelihood of the data", *scaled, *where)
-    if all(not cell.ranges for cell in belief.cells):
-        _narrate_points(posterior, workings, likelihood)
-    else:
-        _narrate_density(posterior, workings, likelihood, arguments)
+        where = () if support is sp.true else (" is zero unless ", support, "; there it")
+        scaled = [", up to a constant factor,"] * bool(posterior.likelihood.omitted)
+        workings.define(likelihood, posterior.likelihood.formula, "The likelihood of the data", *scaled, *where, " is")
+    if len(belief.cells) <= _MOST_CELLS_SHOWN:
+        if any(cell.ranges for cell in belief.cells):
+            _narrate_kernel(posterior, workings, likelihood)
+            _narrate_density(posterior, workings)
+        elif workings.given:
+            _narrate_points(posterior, workings)
+    derivation.context = replace(derivation.context, definitions={})
 
 
-def _narrate_points(posterior: Posterior, workings: Workings, likelihood: sp.Expr) -> None:
-    belief, derivation = posterior.belief, workings.derivation
-    if not workings.given or len(belief.cells) > _MOST_POINTS_SHOWN or size(belief.normaliser) > _LONGEST_SHOWN:
+def _name_numbers(facts: Facts, workings: Workings) -> None:
+    for index, (name, value) in enumerate(facts.named):
+        reason = ["Large numbers of the problem go by names"] * (index == 0)
+        if fits(value):
+            workings.cite(name, value, *reason)
+        else:
+            workings.cite(name, sp.Float(str(approximate(value)), 12), *reason, relation=Relation.APPROXIMATE)
+
+
+def _event_of(cell: Cell) -> sp.Basic:
+    return sp.And(*(sp.Eq(name, point) for name, point in cell.at))
+
+
+def _narrate_points(posterior: Posterior, workings: Workings) -> None:
+    belief, facts = posterior.belief, posterior.facts
+    masses = {cell.at: settled(cell.density, facts) for cell in posterior.prior}
+    if len(masses) < len(posterior.prior):
         return
-    prior = {cell.at: cell.density for cell in posterior.prior}
+    likelihoods = (tidy(cell.here(posterior.likelihood.formula), facts) for cell in belief.cells)
     products = [
-        sp.Mul(prior[cell.at], tidy(cell.here(posterior.likelihood.formula), belief.facts), evaluate=False)
-        for cell in belief.cells
+        sp.Mul(masses[cell.at], own, evaluate=False) for cell, own in zip(belief.cells, likelihoods, strict=True)
     ]
-    if len(prior) < len(posterior.prior):
-        return
-    whole = Label("Z")
-    value = tidy(posterior.constant * belief.normaliser, belief.facts)
-    workings.work_out(whole, sp.Add(*products, evaluate=False), value, "Prior times likelihood, summed over the values")
-    for index, (cell, product) in enumerate(zip(belief.cells, products, strict=True)):
-        event = sp.And(*(sp.Eq(name, point) for name, point in cell.at))
-        share = tidy(cell.density / belief.normaliser, belief.facts)
-        reason = ["Each posterior probability is its term's share of the sum"] * (index == 0)
-        workings.work_out(Label("P({} | data)", event), sp.Mul(product, 1 / whole, evaluate=False), share, *reason)
-    derivation.context = replace(derivation.context, definitions={})
-
-
-def _narrate_density(posterior: Posterior, workings: Workings, likelihood: sp.Expr, arguments: str) -> None:
-    belief, derivation, facts = posterior.belief, workings.derivation, posterior.facts
-    cells, variables = belief.cells, belief.variables
-    if sum(size(cell.density) for cell in cells) > _LONGEST_SHOWN or len(cells) > _MOST_POINTS_SHOWN:
-        return
-    if len(cells) == len(posterior.prior) == 1 and workings.given and likelihood in derivation.context.definitions:
-        prior = Label(f"f({arguments})", *variables)
-        derivation.define(
-            prior, posterior.prior[0].here(posterior.prior[0].density), "The prior, for ", *place_of(posterior.prior[0])
-        )
-        workings.under(cells[0].inside(facts).assuming(posterior.likelihood.support))
-        product = sp.Mul(prior, likelihood, evaluate=False)
-        claim = Claim(product, Relation.PROPORTIONAL, cells[0].density, tuple(x for x, _ in cells[0].ranges))
-        if not cells[0].at:
-            derivation.show(
-                claim,
-                "By Bayes' rule the posterior is proportional to their product; for ",
-                *place_of(cells[0]),
-                " its kernel is",
-            )
-        workings.under(facts)
-    whole = Label("Z")
-    words = (
-        "the kernel" if len(cells) == 1 else "prior times likelihood, part by part," if workings.given else "the parts"
-    )
+    whole = tidy(posterior.constant * belief.normaliser, facts)
     workings.work_out(
-        whole,
-        sp.Add(*(cell.definition() for cell in cells)),
-        belief.normaliser,
-        f"The total of {words} is the normaliser",
+        _NORMALISER, sp.Add(*products, evaluate=False), whole, "Prior times likelihood, summed over the values"
     )
-    for cell in cells:
-        inside = cell.inside(facts)
-        workings.under(inside)
-        found = family_of(cell, facts)
-        named = (": there ", *law_words(found, facts)) if found else ()
-        label = Label(
-            workings.conditional(f"f({arguments})" if cell.ranges else "P({})"),
-            *(variables if cell.ranges else [sp.And(*(sp.Eq(*pair) for pair in cell.at))]),
+    for index, (cell, product) in enumerate(
+        zip(belief.cells, products, strict=True) if workings.knows(_NORMALISER) else ()
+    ):
+        reason = ["Each posterior probability is its term's share of that sum"] * (index == 0)
+        share = tidy(cell.density / belief.normaliser, facts)
+        workings.work_out(workings.label("P({})", _event_of(cell)), sp.Mul(*product.args) / _NORMALISER, share, *reason)
+
+
+def _narrate_kernel(posterior: Posterior, workings: Workings, likelihood: sp.Expr) -> None:
+    """Where prior and posterior are each one formula."""
+    belief = posterior.belief
+    if len(belief.cells) > 1 or len(posterior.prior) > 1 or belief.cells[0].at or not workings.knows(likelihood):
+        return
+    (cell,), prior = belief.cells, Label(function_of("f", len(belief.variables)), *belief.variables)
+    workings.define(prior, posterior.prior[0].density, "The prior, for ", *place_of(posterior.prior[0]), ", is")
+    if workings.knows(prior):
+        workings.under(cell.inside(belief.facts).assuming(posterior.likelihood.support))
+        claim = Claim(sp.Mul(prior, likelihood, evaluate=False), Relation.PROPORTIONAL, cell.density, belief.variables)
+        workings.show(
+            claim, "The posterior is proportional to their product, whose kernel for ", *place_of(cell), " is"
         )
-        closed = not belief.normaliser.has(sp.Integral, sp.Sum)
-        definition = cell.density / whole
-        value = tidy(cell.density / belief.normaliser, inside) if closed else definition
-        workings.work_out(label, definition, value, "So, for ", *place_of(cell), *named)
+
+
+def _narrate_density(posterior: Posterior, workings: Workings) -> None:
+    belief, facts = posterior.belief, posterior.facts
+    parts = "prior times likelihood, part by part" if workings.given else "its parts"
+    reason = f"The normaliser is the total of {'the kernel' if len(belief.cells) == 1 else parts}"
+    workings.work_out(_NORMALISER, workings.integral(belief.cells, sp.S.One, facts), belief.normaliser, reason)
+    for cell in belief.cells if workings.knows(_NORMALISER) else ():
+        workings.under(inside := cell.inside(facts))
+        density = workings.label(function_of("f", len(belief.variables)), *belief.variables)
+        label = density if cell.ranges else workings.label("P({})", _event_of(cell))
+        definition = cell.density / _NORMALISER
+        value = tidy(cell.density / belief.normaliser, inside) if is_closed(belief.normaliser) else definition
+        found = family_of(cell, facts) if len(belief.cells) == 1 else None
+        named = ("So the law of ", *law_words(found, facts), ", with") if found else ("So, for ", *place_of(cell))
+        workings.work_out(label, definition, value, *named)
     workings.under(facts)
-    derivation.context = replace(derivation.context, definitions={})

@@ -8,10 +8,10 @@ from functools import cached_property
 
 import sympy as sp
 
+from derive.calculus.branches import settled
 from derive.calculus.facts import Facts
 from derive.calculus.failures import DoesNotExist, Infinite
 from derive.calculus.tidy import tidy
-from derive.checking.steps import Derivation, Step
 from derive.core.domains import Points
 from derive.core.errors import InputError
 from derive.distributions.measure import Cell, integral, refined
@@ -21,6 +21,7 @@ from derive.posterior.kernels import split_kernel
 from derive.posterior.likelihood import ImpossibleData, Likelihood, likelihood_of, symbols_in
 from derive.posterior.naming import Names
 from derive.posterior.priors import prior_cells
+from derive.posterior.workings import Workings
 from derive.statement.spaces import hull
 from derive.statement.statement import Statement
 
@@ -53,15 +54,12 @@ class Belief:
             return False
         return True
 
+    def size_of(self, weight: sp.Expr) -> sp.Expr:
+        """Its absolute value, without the bars where they are not needed."""
+        return settled(abs(weight), self.hull)
+
     def mass(self) -> sp.Expr:
         return integral(self.cells, sp.S.One, self.facts)
-
-    def definition(self, weight: sp.Expr) -> sp.Expr:
-        """The expectation before any integral is worked out."""
-        cells = (replace(cell, density=cell.density / self.normaliser) for cell in self.cells)
-        if self.normaliser.has(sp.Integral, sp.Sum) or self.normaliser.is_Add or len(self.cells) > 1:
-            return sp.Add(*(cell.definition(weight) for cell in self.cells)) / self.normaliser
-        return sp.Add(*(cell.definition(weight) for cell in cells))
 
     @cached_property
     def hull(self) -> Facts:
@@ -84,7 +82,7 @@ class Posterior:
     prior: tuple[Cell, ...]  # not normalised
     likelihood: Likelihood
     constant: sp.Expr  # prior times likelihood is this times the belief's cells
-    prior_steps: tuple[Step, ...]  # those that derive a prior, if one is derived
+    prior_workings: Workings  # of a prior that had to be derived
 
     @property
     def facts(self) -> Facts:
@@ -125,8 +123,8 @@ class Posterior:
 
 def posterior_of(statement: Statement, facts: Facts) -> Posterior:
     """Raises Improper, ImpossibleData, or Undecided where the form depends on an open condition."""
-    names, derivation = Names(symbols_in(statement)), Derivation()
-    prior = prior_cells(statement, names, facts, derivation)
+    names, workings = Names(symbols_in(statement)), Workings()
+    prior = prior_cells(statement, names, facts, workings)
     likelihood = likelihood_of(statement, facts, names)
     facts = likelihood.facts
     if not refined(prior, facts):
@@ -138,7 +136,7 @@ def posterior_of(statement: Statement, facts: Facts) -> Posterior:
     if any(cell.density.has(sp.nan, sp.zoo) for cell in cells):
         raise InputError("the likelihood is undefined at a value of the parameter that the prior allows")
     belief, shared = _normalised(cells, facts, "posterior")
-    return Posterior(statement, belief, tuple(prior), likelihood, constant * shared, tuple(derivation.steps))
+    return Posterior(statement, belief, tuple(prior), likelihood, constant * shared, workings)
 
 
 def _normalised(cells: Sequence[Cell], facts: Facts, what: str) -> tuple[Belief, sp.Expr]:

@@ -14,26 +14,26 @@ from derive.calculus.facts import Facts
 from derive.calculus.failures import Infinite
 from derive.calculus.tidy import tidy
 from derive.calculus.totals import total
-from derive.checking.steps import Derivation
 from derive.core.domains import Domain, Interval
 from derive.core.errors import InputError
 from derive.distributions.distribution import Distribution
-from derive.distributions.measure import Cell, expect
+from derive.distributions.measure import Cell, cells_of, expect
 from derive.notation.labels import Label
 from derive.notation.plain import membership
 from derive.posterior.kernels import split_kernel
 from derive.posterior.likelihood import in_parameter_space
 from derive.posterior.naming import Names
+from derive.posterior.workings import Workings
 from derive.statement.laws import Mixture, Prior
 from derive.statement.statement import Statement
 
 
-def prior_cells(statement: Statement, names: Names, facts: Facts, derivation: Derivation) -> list[Cell]:
+def prior_cells(statement: Statement, names: Names, facts: Facts, workings: Workings) -> list[Cell]:
     if statement.parameters and not statement.priors:
         raise InputError(f'this needs a prior, such as "{statement.parameters[0]} ~ jeffreys"')
     cells = [Cell()]
     for prior in _in_order(statement.priors):
-        parts = _jeffreys(prior.parameter, statement, facts, derivation) if prior.is_jeffreys else prior.parts
+        parts = _jeffreys(prior.parameter, statement, facts, workings) if prior.is_jeffreys else prior.parts
         is_relative = len(parts) > 1 or not prior.free_symbols.isdisjoint(statement.parameters)
         laws = [(weight, names.within(law)) for weight, law in parts]
         known = in_parameter_space(statement, facts.naming(names.values)) if is_relative else facts
@@ -61,9 +61,8 @@ def _in_order(priors: tuple[Prior, ...]) -> list[Prior]:
 def _normalised(law: Distribution, facts: Facts) -> sp.Expr:
     """A typed part of a mixture, or a typed conditional prior, is scaled to total 1 unless it is improper."""
     if law.family is None:
-        others = replace(facts, conditions=tuple(fact for fact in facts.conditions if not fact.has(law.variable)))
         with suppress(Infinite):
-            return law.density / tidy(total(law.density, law.variable, law.support, others), others)
+            return law.density / tidy(total(law.density, law.variable, law.support, facts), facts)
     return law.density
 
 
@@ -79,38 +78,30 @@ def _restricted(cell: Cell, parameter: sp.Symbol, space: Domain) -> Iterator[Cel
         yield cell.times(sp.S.One, membership(parameter, bounds))
 
 
-def _jeffreys(theta: sp.Symbol, statement: Statement, facts: Facts, derivation: Derivation) -> Mixture:
+def _jeffreys(theta: sp.Symbol, statement: Statement, facts: Facts, workings: Workings) -> Mixture:
     """The root of the Fisher information for this parameter, the others being held fixed."""
-    observed = {datum.variable for datum in statement.data}
-    laws = [variable.distribution for variable in statement.model if variable in observed or not observed]
-    laws = [law for law in laws if theta in law.free_symbols]
-    space = statement.over[theta]
-    if not laws or space.discrete:
+    variables = [variable for variable in statement.observed if theta in variable.distribution.free_symbols]
+    if not variables or statement.over[theta].discrete:
         raise InputError(f"prior: Jeffreys' prior for {theta} needs a model with {theta} as a continuous parameter")
-    inside = in_parameter_space(statement, facts)
-    scores = [_score(law, theta, inside) for law in laws]
-    counts = [statement.draws_of(variable) for variable in statement.model if variable.distribution in laws]
-    information = sp.Add(
-        *(count * expect(score**2, [law], inside) for count, score, law in zip(counts, scores, laws, strict=True))
-    )
-    information = tidy(information / counts[0], inside)
+    inside, value, definition = in_parameter_space(statement, facts), sp.S.Zero, sp.S.Zero
+    workings.derivation.section("Jeffreys' prior")
+    for variable in variables:
+        law = variable.distribution.in_variable(variable.symbol)
+        share = statement.draws_of(variable) / statement.draws_of(variables[0])
+        squared_score = _score(law, theta, inside) ** 2
+        value += share * expect(squared_score, [law], inside)
+        definition += share * workings.integral(cells_of([law]), squared_score, inside)
+        if theta in law.support.free_symbols:
+            workings.note(
+                "The support depends on ", theta, ", so its Fisher information is taken as the mean square score."
+            )
+    if len(statement.parameters) > 1:
+        workings.note("Jeffreys' prior is derived for each parameter with the others held fixed.")
+    information = tidy(value, inside)
+    reason = "The prior is proportional to the root of the Fisher information, which is the mean square of the score"
+    workings.work_out(Label("I({})", theta), definition, information, reason)
     density = split_kernel(tidy(sp.sqrt(information), inside), [theta], inside)[1]
-
-    derivation.section("Jeffreys' prior")
-    outer = derivation.context
-    derivation.context = replace(outer, facts=inside.conditions, integers=inside.integers)
-    definitions = (
-        count / counts[0] * next(iter(Cell().with_law(law.density, law))).definition(score**2)
-        if isinstance(law.support, Interval)
-        else count / counts[0] * expect(score**2, [law], inside)
-        for count, score, law in zip(counts, scores, laws, strict=True)
-    )
-    label = derivation.define(
-        Label("I({})", theta), sp.Add(*definitions), "The Fisher information is the mean square of the score"
-    )
-    derivation.equate(label, information, "Jeffreys' prior is proportional to its square root")
-    derivation.context = outer
-    return ((sp.S.One, Distribution.typed(theta, density, space)),)
+    return ((sp.S.One, Distribution.typed(theta, density, statement.over[theta])),)
 
 
 def _score(law: Distribution, theta: sp.Symbol, facts: Facts) -> sp.Expr:

@@ -13,14 +13,19 @@ from derive.calculus.extrema import Peak, highest, integer_peaks, local_peaks, s
 from derive.calculus.facts import Facts
 from derive.calculus.failures import DoesNotExist, NoClosedForm, Undecided
 from derive.calculus.pieces import Piece, cut, smooth_pieces
-from derive.calculus.tidy import is_closed, tidy
-from derive.calculus.totals import total, unevaluated
-from derive.calculus.zeros import closed_zeros, ordered_inside
+from derive.calculus.tidy import is_closed, size, tidy
+from derive.calculus.totals import total
+from derive.calculus.unevaluated import unevaluated
+from derive.calculus.zeros import closed_zeros, degree_bound, ordered_inside
 from derive.core.domains import Interval
+from derive.core.errors import OutOfTime
+from derive.core.timelimit import within
 from derive.distributions.distribution import Distribution
 from derive.numerics import Root
 from derive.posterior.marginal import Marginal
 
+_LARGEST_INTEGRATED = 150  # a longer density is quicker to integrate numerically
+_SOLVING_SECONDS = 1.5
 _SYMMETRIC = {"Normal": "mean", "StudentT": "location", "Cauchy": "location"}
 
 
@@ -31,6 +36,7 @@ class Optimum:
     value: sp.Expr  # one of them
     spans: tuple[tuple[sp.Expr, sp.Expr], ...]
     proved: bool = True  # False if a scan stood in for a proof that nothing better exists
+    alone: bool = True  # whether it is the only local optimum
     unbounded: bool = False  # whether the objective is infinite there
 
     @staticmethod
@@ -58,9 +64,9 @@ def _segments(law: Marginal) -> list[tuple[sp.Expr, Piece | sp.Expr]]:
 def quantile(law: Marginal, level: sp.Expr) -> Optimum:
     """All q with P(Y < q) <= level <= P(Y <= q)."""
     facts, segments = law.facts, _segments(law)
-    if (centre := centre_of(law)) is not None and level == sp.S.Half:
-        if any(facts.decide(sp.And(*piece.span.bounds(centre))) for piece in law.pieces):
-            return Optimum.at(centre)
+    centre = centre_of(law) if level == sp.S.Half else None
+    if centre is not None and any(facts.decide(sp.And(*piece.span.bounds(centre))) for piece in law.pieces):
+        return Optimum.at(centre)
     if (family := law.family) and family.family in _SYMMETRIC:
         return Optimum.at(_by_standardising(family, level, facts))
     target = level * law.normaliser
@@ -75,7 +81,9 @@ def quantile(law: Marginal, level: sp.Expr) -> Optimum:
                 continue
         if not isinstance(segment, Piece):
             return Optimum.at(start)
-        return (_among_integers if segment.span.integers else _within)(segment, law.variable, target, facts)
+        if segment.span.integers:
+            return _among_integers(segment, law.variable, target, facts)
+        return _within(segment, law, target)
     raise AssertionError("the last segment always answers")
 
 
@@ -113,16 +121,7 @@ def centre_of(law: Marginal) -> sp.Expr | None:
     elif (family := law.family) and family.family in _SYMMETRIC:
         return family.arguments[_SYMMETRIC[family.family]]
     else:
-        quadratics = [
-            part for part in first.formula.atoms(sp.Add) if part.is_polynomial(x) and sp.degree(part, x) in (1, 2)
-        ]
-        centres = {
-            -poly.nth(poly.degree() - 1) / (poly.degree() * poly.LC())
-            for poly in (sp.Poly(part, x) for part in quadratics)
-        }
-        centre = (
-            (sp.Min(*centres) + sp.Max(*centres)) / 2 if centres and all(c.is_Rational for c in centres) else sp.S.Zero
-        )
+        centre = _likely_centre(first.formula, x)
     for piece, mirror in zip(law.pieces, reversed(law.pieces), strict=True):
         reflected = mirror.formula.xreplace({x: 2 * centre - x})
         if not facts.equal(piece.span.lower, 2 * centre - mirror.span.upper):
@@ -132,7 +131,15 @@ def centre_of(law: Marginal) -> sp.Expr | None:
     return centre
 
 
-def mass_below(piece: Piece, x: sp.Symbol, y: sp.Symbol, facts: Facts) -> sp.Expr:
+def _likely_centre(formula: sp.Expr, x: sp.Symbol) -> sp.Expr:
+    """Midway between the outermost centres of its linear and quadratic parts."""
+    parts = (part for part in formula.atoms(sp.Add) if part.is_polynomial(x) and degree_bound(part, x) in (1, 2))
+    polynomials = [sp.Poly(part, x) for part in parts]
+    centres = {-own.nth(own.degree() - 1) / (own.degree() * own.LC()) for own in polynomials if own.degree() > 0}
+    return (sp.Min(*centres) + sp.Max(*centres)) / 2 if centres else sp.S.Zero
+
+
+def _mass_below(piece: Piece, x: sp.Symbol, y: sp.Symbol, facts: Facts) -> sp.Expr:
     """Of the piece, up to a point y inside it."""
     span = replace(piece.span, upper=y)
     return formula_by_cases(
@@ -140,15 +147,23 @@ def mass_below(piece: Piece, x: sp.Symbol, y: sp.Symbol, facts: Facts) -> sp.Exp
     )
 
 
-def _within(piece: Piece, x: sp.Symbol, target: sp.Expr, facts: Facts) -> Optimum:
-    y, span = sp.Dummy("q", real=True), piece.span
-    gap = mass_below(piece, x, y, facts) - target
-    if is_closed(gap):
-        with suppress(NoClosedForm, Undecided):
-            for candidate in _closed_candidates(gap, y, span, facts):
-                if _solves(candidate, piece, x, target, facts):
-                    return Optimum.at(tidy(candidate, facts))
-    return Optimum.at(Root(gap, y, span.lower, span.upper))
+def _within(piece: Piece, law: Marginal, target: sp.Expr) -> Optimum:
+    x, y, span, facts = law.variable, sp.Dummy("q", real=True), piece.span, law.facts
+    below = _mass_below(piece, x, y, facts) if size(piece.formula) < _LARGEST_INTEGRATED else None
+    if below is None or not is_closed(below):
+        # Over the whole piece, so that a trial point far out in a tail asks for no more accuracy than the rest.
+        share = tidy(target / law.mass_of(piece), facts)
+        if not is_closed(share):
+            return Optimum.at(
+                Root(unevaluated(piece.formula, x, replace(span, upper=y)) - target, y, span.lower, span.upper)
+            )
+        weight = sp.Piecewise((1 - share, x <= y), (-share, True))
+        return Optimum.at(Root(unevaluated(weight * piece.formula, x, span), y, span.lower, span.upper))
+    with suppress(NoClosedForm, Undecided, OutOfTime):
+        for candidate in within(_SOLVING_SECONDS, lambda: _closed_candidates(below - target, y, span, facts)):
+            if _solves(candidate, piece, x, target, facts):
+                return Optimum.at(tidy(candidate, facts))
+    return Optimum.at(Root(below - target, y, span.lower, span.upper))
 
 
 def _closed_candidates(gap: sp.Expr, y: sp.Symbol, span: Interval, facts: Facts) -> list[sp.Expr]:
@@ -210,8 +225,8 @@ def optimum_among(peaks: list[Peak], x: sp.Symbol, facts: Facts, proved: bool) -
     best = highest(peaks, x, facts)
     reached = [peak for peak in best if peak.lower != peak.upper or not peak.lower.is_infinite]
     if not reached:
-        raise DoesNotExist(
-            f"There is no best value: it only gets better as {x} goes to {best[0].lower}, which is infinite."
-        )
+        raise DoesNotExist("There is no best value: it only gets better as ", x, " becomes infinite.")
     spans = tuple((peak.lower, peak.upper) for peak in reached)
-    return Optimum(next((end for end in spans[0] if not end.is_infinite), sp.S.Zero), spans, proved)
+    return Optimum(
+        next((end for end in spans[0] if not end.is_infinite), sp.S.Zero), spans, proved, alone=len(peaks) == 1
+    )

@@ -7,20 +7,46 @@ from dataclasses import replace
 
 import sympy as sp
 
+from derive.calculus.branches import settled
+from derive.calculus.extrema import slope_factor
 from derive.calculus.failures import Infinite, NoClosedForm
 from derive.calculus.pieces import Piece
-from derive.calculus.tidy import is_closed, size, tidy
-from derive.calculus.totals import total, unevaluated
-from derive.checking.claims import Claim, Relation
-from derive.distributions.measure import indicator, refined
+from derive.calculus.tidy import is_closed, tidy
+from derive.calculus.unevaluated import unevaluated
+from derive.checking.claims import Relation
+from derive.distributions.measure import Cell, refined
 from derive.notation.labels import Label
 from derive.notation.plain import fresh_symbol
 from derive.posterior.marginal import Marginal, marginal_of, monotone_stretches
 from derive.posterior.posterior import Belief
 from derive.posterior.quantiles import Optimum, mode, quantile
-from derive.posterior.workings import Workings
+from derive.posterior.workings import Workings, fits
+from derive.statement.describing import listed
 
-_LONGEST_SHOWN = 600
+QUANTILE = Label("q")
+_MOST_TERMS_SHOWN = 12
+
+
+def defining(belief: Belief, weight: sp.Expr, workings: Workings) -> sp.Expr:
+    """An expectation as it stands in a step, before its last integral is worked out."""
+    if (
+        len(belief.cells) == 1
+        and is_closed(belief.normaliser)
+        and not belief.normaliser.is_Add
+        and belief.cells[0].ranges
+    ):
+        return sp.Mul(1 / belief.normaliser, workings.integral(belief.cells, weight, belief.facts))
+    if not any(cell.ranges for cell in belief.cells) and len(belief.cells) <= _MOST_TERMS_SHOWN:
+        workings.under(belief.facts)
+        terms = (
+            (settled(cell.here(weight), belief.facts), tidy(cell.density / belief.normaliser, belief.facts))
+            for cell in belief.cells
+        )
+        return sp.Add(
+            *(share if own == 1 else sp.Mul(own, share, evaluate=False) for own, share in terms if own != 0),
+            evaluate=False,
+        )
+    return workings.integral(belief.cells, weight, belief.facts) / belief.normaliser
 
 
 def expectation(belief: Belief, weight: sp.Expr, workings: Workings, *reason: str | sp.Basic) -> sp.Expr:
@@ -28,89 +54,82 @@ def expectation(belief: Belief, weight: sp.Expr, workings: Workings, *reason: st
     try:
         value = belief.expect(weight)
     except Infinite:
-        raise Infinite(f"The expectation of |{weight}| is infinite.") from None
-    _show(Label(workings.conditional("E[{}]"), weight), belief.definition(weight), value, belief, workings, *reason)
+        raise Infinite("The expectation of ", belief.size_of(weight), " is infinite.") from None
+    workings.work_out(workings.label("E[{}]", weight), defining(belief, weight, workings), value, *reason)
     return value
 
 
 def probability(belief: Belief, event: sp.Basic, workings: Workings, *reason: str | sp.Basic) -> sp.Expr:
-    cells = tuple(refined((cell.times(sp.S.One, event) for cell in belief.cells), belief.facts))
-    part = replace(belief, cells=cells)
-    mass = _by_contrast(belief, event)
-    value = tidy((part.mass() if mass is None else mass) / belief.normaliser, belief.facts)
-    _show(Label(workings.conditional("P({})"), event), part.definition(sp.S.One), value, belief, workings, *reason)
+    facts, label = belief.facts, workings.label("P({})", event)
+    if (contrast := _by_contrast(belief, event, workings)) is not None:
+        belief, event = contrast
+    part = replace(belief, cells=tuple(refined((cell.times(sp.S.One, event) for cell in belief.cells), belief.facts)))
+    value = tidy(part.mass() / belief.normaliser, facts)
+    workings.work_out(label, defining(part, sp.S.One, workings), value, *reason)
     return value
 
 
-def _by_contrast(belief: Belief, event: sp.Basic) -> sp.Expr | None:
-    """The mass of A < B for two unbounded variables, through the law of B - A or B/A where that is in closed form."""
+def _by_contrast(belief: Belief, event: sp.Basic, workings: Workings) -> tuple[Belief, sp.Basic] | None:
+    """A < B for two unbounded variables as an event in B - A or B/A, where the law of that has a closed form."""
     if not isinstance(event, sp.Lt | sp.Le | sp.Gt | sp.Ge) or len(belief.cells) > 1:
         return None
-    (cell,), y = belief.cells, sp.Dummy("y", real=True)
-    spans = [span for x, span in cell.ranges if event.has(x)]
+    spans = [span for x, span in belief.cells[0].ranges if event.has(x)]
     if len(spans) < 2 or any(span.integers or span.upper != sp.oo for span in spans):
         return None
     is_ratio = belief.hull.is_positive(event.lts) and belief.hull.is_positive(event.gts)
     contrast, threshold = (event.gts / event.lts, 1) if is_ratio else (event.gts - event.lts, 0)
     with suppress(NoClosedForm):
-        law = marginal_of(belief, contrast, y)
+        law = law_of(belief, contrast, Workings())
         if not law.atoms and all(is_closed(piece.formula) for piece in law.pieces):
-            return sp.Add(
-                *(total(piece.formula * indicator(y > threshold), y, piece.span, law.facts) for piece in law.pieces)
-            )
+            _show_law(law, belief, contrast, workings)
+            cells = tuple(Cell(piece.formula, ranges=((law.variable, piece.span),)) for piece in law.pieces)
+            return replace(belief, cells=cells), law.variable > threshold
     return None
 
 
-def _show(
-    label: sp.Expr, definition: sp.Expr, value: sp.Expr, belief: Belief, workings: Workings, *reason: str | sp.Basic
-) -> None:
-    if size(definition) + size(value) < _LONGEST_SHOWN:
-        workings.under(belief.facts)
-        workings.work_out(label, definition, value, *reason)
-
-
 def law_of(belief: Belief, quantity: sp.Expr, workings: Workings) -> Marginal:
-    taken = {*belief.variables, *quantity.free_symbols, *belief.facts.values}.union(
-        *(cell.density.free_symbols for cell in belief.cells)
-    )
-    y = quantity if quantity in belief.variables else fresh_symbol("yzuvw", taken)
-    law = marginal_of(belief, quantity, y)
-    if (y != quantity or len(belief.variables) > 1) and size(density := law.density()) < _LONGEST_SHOWN:
-        renamed = ("With ", sp.Eq(y, quantity), ", a change of variable") if y != quantity else ()
-        others = [
-            name for name in belief.variables if name not in quantity.free_symbols or len(quantity.free_symbols) > 1
-        ]
-        summed = (" and integrating out the rest" if renamed else "Integrating out the rest",) * bool(others)
-        label = Label(workings.conditional("f({})"), y)
-        if len(belief.cells) == len(law.pieces) == 1 and not renamed and not belief.cells[0].at:
-            (cell,), (piece,) = belief.cells, law.pieces
-            rest = replace(cell, ranges=tuple(item for item in cell.ranges if item[0] != y))
-            workings.under(belief.facts.inside(y, piece.span))
-            workings.work_out(label, rest.definition() / belief.normaliser, law.normalised(piece), *summed)
-        else:
-            workings.derivation.cite(Claim(label, Relation.EQUAL, density), *renamed, *summed, " gives")
+    taken = {*belief.variables, *quantity.free_symbols, *belief.facts.values}
+    taken.update(*(cell.density.free_symbols for cell in belief.cells))
+    law = marginal_of(belief, quantity, quantity if quantity in belief.variables else fresh_symbol("yzuvw", taken))
+    if belief.variables != (quantity,):
+        _show_law(law, belief, quantity, workings)
     return law
+
+
+def _show_law(law: Marginal, belief: Belief, quantity: sp.Expr, workings: Workings) -> None:
+    y, cell = law.variable, belief.cells[0]
+    label = workings.label("f({})", y)
+    if not fits(*(piece.formula for piece in law.pieces), *(mass for _, mass in law.atoms)):
+        return
+    if y != quantity:
+        rest = [", and integrating out the rest"] * (len(belief.variables) > 1)
+        workings.cite(label, law.density(), "Changing the variable to ", sp.Eq(y, quantity), *rest)
+    elif len(belief.cells) == len(law.pieces) == 1 and not cell.at:
+        (piece,), others = law.pieces, tuple(item for item in cell.ranges if item[0] != y)
+        inner = workings.integral([replace(cell, ranges=others)], sp.S.One, belief.facts.inside(y, piece.span))
+        workings.work_out(label, inner / belief.normaliser, law.normalised(piece), "Integrating out the rest")
+    else:
+        workings.cite(label, law.density(), "Integrating out the rest")
 
 
 def quantile_of(belief: Belief, quantity: sp.Expr, level: sp.Expr, workings: Workings) -> Optimum:
     if (direction := _direction(belief, quantity)) is not None:
         (x,) = quantity.free_symbols & set(belief.variables)
         inner = quantile_of(belief, x, level if direction > 0 else 1 - level, workings)
-        value = tidy(quantity.xreplace({x: inner.value}), belief.facts)
-        claim = Claim(Label("q({})", quantity), Relation.EQUAL, quantity.xreplace({x: Label("q")}))
-        workings.derivation.cite(claim, "A monotone function carries quantiles to quantiles")
-        return Optimum.at(value)
+        reason = ("A monotone function carries quantiles to quantiles, so that of ", quantity, " is")
+        workings.cite(Label("q({})", quantity), quantity.xreplace({x: QUANTILE}), *reason)
+        return Optimum.at(tidy(quantity.xreplace({x: inner.value}), belief.facts))
     law = law_of(belief, quantity, workings)
     found = quantile(law, level)
-    q = Label("q")
     workings.under(belief.facts)
-    if len(law.pieces) == 1 and not law.atoms and not law.discrete and size(law.pieces[0].formula) < _LONGEST_SHOWN:
+    opening = ("The quantile at level ", level, " is the ")
+    if len(law.pieces) == 1 and not law.atoms and not law.discrete:
         (piece,) = law.pieces
-        below = unevaluated(piece.formula / law.normaliser, law.variable, replace(piece.span, upper=q))
-        workings.solve(below, level, q, found.value, "The quantile at level ", level, " is where")
+        below = unevaluated(piece.formula, law.variable, replace(piece.span, upper=QUANTILE)) / law.normaliser
+        workings.solve(below, level, QUANTILE, found.value, *opening, QUANTILE, " with")
     else:
-        claim = Claim(Label(workings.conditional("P({} <= {})"), quantity, q), Relation.AT_LEAST, level)
-        workings.derivation.cite(claim, "The quantile at level ", level, " is the least ", q, " with")
+        chance = workings.label("P({} <= {})", quantity, QUANTILE)
+        workings.cite(chance, level, *opening, "least ", QUANTILE, " with", relation=Relation.AT_LEAST)
     return found
 
 
@@ -135,15 +154,12 @@ def mode_of(belief: Belief, quantity: sp.Expr, workings: Workings) -> Optimum:
     if found.unbounded:
         workings.note("The density is infinite there.")
     inside = [piece for piece in law.pieces if not law.discrete and _is_inside(found.value, piece, law)]
-    if inside and found.unique and not law.atoms and size(inside[0].formula) < _LONGEST_SHOWN:
+    if inside and found.unique and not law.atoms:
         workings.under(belief.facts)
-        slope = sp.expand_mul(inside[0].formula.diff(x) / inside[0].formula, deep=False)
-        workings.solve(
-            slope, sp.S.Zero, x, found.value, "The slope of the log density changes from positive to negative where"
-        )
+        slope = slope_factor(inside[0].formula, x, belief.facts.inside(x, inside[0].span))
+        workings.solve(slope, sp.S.Zero, x, found.value, "The density stops rising and starts to fall where")
     else:
-        claim = Claim(Label("mode"), Relation.EQUAL, found.value)
-        workings.derivation.cite(claim, "Comparing the local maxima and the ends of the range")
+        workings.cite(Label("mode"), found.value, "Comparing the local maxima and the ends of the range gives")
     return found
 
 
@@ -159,5 +175,4 @@ def note_ties(found: Optimum, what: str, workings: Workings) -> None:
     parts = [
         (lower,) if lower == upper else ("any value between ", lower, " and ", upper) for lower, upper in found.spans
     ]
-    listed = [word for part in parts for word in (" or ", *part)][1:]
-    workings.note(f"The {what} is not unique: ", *listed, " is as good.")
+    workings.note(f"The {what} is not unique: ", *listed(parts, " or "), " is as good.")

@@ -97,7 +97,8 @@ def _pulled_back(law: Distribution, function: sp.Expr, theta: sp.Symbol, node: N
         direction = 0
     if not direction or law.discrete:
         raise node.error(f"{node.text} must be a one-to-one function of {theta} on the support of a continuous law")
-    support = Interval(*ends[::direction], lower_open=True, upper_open=True)
+    lower, upper = ends[::direction]
+    support = Interval(lower, upper, lower_open=True, upper_open=True)
     density = tidy(law.density_at(function) * direction * function.diff(theta), facts.inside(theta, support))
     return replace(Distribution.typed(theta, density, support), requirements=law.requirements)
 

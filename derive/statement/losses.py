@@ -9,6 +9,7 @@ import sympy as sp
 
 from derive.notation.plain import Reader, suggestion, symbol
 from derive.notation.syntax import Node
+from derive.statement.laws import Variable
 
 ACTION = symbol("delta")
 
@@ -49,7 +50,7 @@ class Loss:
         return sp.Piecewise(*((loss, sp.Eq(action, row)) for row, loss in self.rows if row.is_number), (sp.nan, True))
 
 
-def read_loss(node: Node, reader: Reader, parameters: tuple[sp.Symbol, ...]) -> Loss:
+def read_loss(node: Node, reader: Reader, parameters: tuple[sp.Symbol, ...], model: tuple[Variable, ...]) -> Loss:
     word = node.head.lower() or node.text.lower().replace(" ", "")
     word = _SYNONYMS.get(word, word)
     if word in _NAMED:
@@ -62,7 +63,7 @@ def read_loss(node: Node, reader: Reader, parameters: tuple[sp.Symbol, ...]) -> 
     if ACTION in parameters:
         raise node.error("delta is the action in a loss, so the parameter needs another name")
     formula = reader.formula(node)
-    if formula.free_symbols.isdisjoint(parameters):
+    if formula.free_symbols.isdisjoint([*parameters, *(variable.symbol for variable in model)]):
         raise node.error(f"the loss does not depend on the parameter {', '.join(map(str, parameters))}")
     return Loss("formula", (formula,))
 

@@ -67,7 +67,7 @@ def _read(source: Source) -> Statement:
     over = _read_over(source, reader)
     parameters = _parameters(model, likelihood, priors, over)
     with_data = with_statistics(reader, model, size)
-    (loss,) = _each(source, "loss", lambda node: read_loss(node, reader, parameters)) or (Loss(),)
+    (loss,) = _each(source, "loss", lambda node: read_loss(node, reader, parameters, model)) or (Loss(),)
     (actions,) = _each(source, "actions", lambda node: _read_actions(node, reader)) or (None,)
     if loss.rows and actions is None:
         actions = Points.of(*(action for action, _ in loss.rows))

@@ -33,7 +33,12 @@ def _entries(key: Key, value: object) -> tuple[str, ...]:
             return tuple(f"{spell(name)} {key.joint} {spell(item)}" for name, item in value.items())
         if key.takes_list and isinstance(value, list | tuple):
             return tuple(entry for item in value for entry in _entries(key, item))
-        if key.name != "actions" and isinstance(value, list | tuple):
+        is_set = (
+            key.name == "actions"
+            and isinstance(value, list | tuple)
+            and not (len(value) == 1 and isinstance(value[0], str))
+        )
+        if isinstance(value, list | tuple) and not is_set:
             if len(value) > 1:
                 raise InputError(f"expected one entry, not a list of {len(value)}")
             return tuple(map(spell, value))

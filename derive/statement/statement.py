@@ -55,6 +55,11 @@ class Statement:
         texts = (text for entries in self.source.values() for text in entries)
         return frozenset(word for text in texts for word in parse(text).words)
 
+    @property
+    def observed(self) -> tuple[Variable, ...]:
+        """The variables that have data, or all of them where there are no data."""
+        return tuple(own for own in self.model if any(datum.variable == own for datum in self.data)) or self.model
+
     def draws_of(self, variable: Variable) -> sp.Expr:
         """The size, or where none is given, the number of the variable's draws in the data."""
         own = (datum for datum in self.data if datum.variable == variable)
