@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import csv
-import io
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -25,6 +24,7 @@ _NOTHING = {"", "-", "--", "na", "n/a", "#n/a", "nan", "null", "none", "failed",
 _COMMA_NUMBER = re.compile(r"[+-]?\d+,\d+(?:[eE][+-]?\d+)?")
 _THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
 _ARITHMETIC = re.compile(r"(?:[-+*/^().,\d ]|(?<=[\d.])[eE]|sqrt|exp|log|pi|oo)+")
+_COMMENT = re.compile(r"\s*[#%](?!N/A|[A-Z/0]+[!?]|#+[,;\t])")  # not an error in a spreadsheet, such as #DIV/0!
 _STARTS_AS_DATA = re.compile(r"[+-]?\.?\d[\d.,/eE+-]*(?:$|[ ;])")
 
 
@@ -49,6 +49,8 @@ class Claimed:
 class _Line:
     number: int
     fields: tuple[str, ...]
+    is_comment: bool  # its # has been taken off, since it may be the header
+    is_spaced: bool  # an empty field then leaves no trace
 
     @property
     def filled(self) -> list[str]:
@@ -56,12 +58,15 @@ class _Line:
 
     @property
     def is_data(self) -> bool:
-        return sum(map(_is_numeric, self.fields)) >= 2 or (len(self.filled) > 1 and _is_numeric(self.filled[0]))
+        numbers = [field for field in self.fields if _is_numeric(field)]
+        leads = len(self.filled) > 1 and _is_numeric(self.filled[0])
+        has_decimal = any("." in field for field in numbers) and len(self.fields) > 1 and not self.is_spaced
+        return not self.is_comment and (len(numbers) > 1 or leads or has_decimal)
 
     @property
     def is_remark(self) -> bool:
-        """A title or a footnote."""
-        return len(self.filled) == 1 and not _STARTS_AS_DATA.match(self.filled[0])
+        """A title, a comment or a footnote."""
+        return self.is_comment or (len(self.filled) == 1 and not _STARTS_AS_DATA.match(self.filled[0]))
 
     def error(self, cause: str) -> InputError:
         return InputError(f"line {self.number}: {cause}")
@@ -95,22 +100,38 @@ def _lines(text: str) -> list[_Line]:
 
 
 def _split(text: str, delimiter: str) -> Iterator[_Line]:
-    reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
+    raw = text.split("\n")
+    comments = {number for number, line in enumerate(raw, 1) if _COMMENT.match(line)}
+    plain = (line.replace('"', "").lstrip("#% ") if number in comments else line for number, line in enumerate(raw, 1))
+    reader = csv.reader((line + "\n" for line in plain), delimiter=delimiter, skipinitialspace=True)
     try:
         for fields in reader:
-            line = _Line(reader.line_num, tuple(to_ascii(field).removeprefix(TEXT_MARK) for field in fields))
-            is_rule = all(re.fullmatch(r":?-{3,}:?", field) for field in line.filled)
-            if not is_rule and not line.filled[0].startswith("#"):
+            typed = tuple(to_ascii(field).removeprefix(TEXT_MARK) for field in fields)
+            line = _Line(reader.line_num, typed, reader.line_num in comments, delimiter == " ")
+            if not all(re.fullmatch(r":?-{3,}:?", field) for field in line.filled):  # empty, or a rule
                 yield line
     except csv.Error as error:
         raise InputError(f"line {reader.line_num}: {error}") from None
 
 
+def _header(above: list[_Line], symbols: set[str], statement: Statement) -> _Line | None:
+    """The last line that names a symbol and a result; failing that, the last that is no mere remark."""
+
+    def names_both(line: _Line) -> bool:
+        named = (column_named(statement.asks, field) for field in line.fields)
+        return not symbols.isdisjoint(line.fields) and any(named)
+
+    def may_be_header(line: _Line) -> bool:
+        return not line.is_remark or (
+            len(line.filled) > 1 and not symbols.isdisjoint(line.fields) and not line.is_spaced
+        )
+
+    return next((line for test in (names_both, may_be_header) for line in above[::-1] if test(line)), None)
+
+
 def _read(lines: list[_Line], statement: Statement, varied: Sequence[str], columns: Sequence[str]) -> Claimed:
-    start = next(index for index, line in enumerate(lines) if line.is_data)
-    above = [line for line in lines[:start] if not line.is_remark]
-    header = above[-1] if above else None
-    symbols = symbols_of(statement)
+    start, symbols = next(index for index, line in enumerate(lines) if line.is_data), symbols_of(statement)
+    header = _header(lines[:start], symbols, statement)
     body = [line for line in lines[start:] if not line.is_remark and (not header or line.fields != header.fields)]
     if len(body) > MOST_CELLS:
         raise InputError(f"it has more rows than the limit of {MOST_CELLS:,}")
@@ -132,7 +153,9 @@ def _read(lines: list[_Line], statement: Statement, varied: Sequence[str], colum
         entry for line in body for entry in _entries(line, _fields(line, width, with_commas), keys, values, statement)
     ]
     notes = [f"Not checked: the column {heading}." for heading in unread]
-    notes += [f"Line {line.number} is text, and was passed over." for line in lines[start:] if line.is_remark]
+    read = {line.number for line in body}
+    passed = (line for line in lines if line.number > (header or body[0]).number)
+    notes += [f"Line {line.number} is text, and was passed over." for line in passed if line.number not in read]
     return Claimed(tuple(keys), tuple(entries), tuple(notes))
 
 
@@ -190,6 +213,8 @@ def _has_decimal_commas(body: list[_Line], places: list[int]) -> bool:
 def _fields(line: _Line, width: int, with_commas: bool) -> list[str]:
     if any(line.fields[width:]):
         raise line.error(f"it has more fields than the {width} columns; a decimal comma needs another separator")
+    if line.is_spaced and len(line.filled) < width:
+        raise line.error(f"it has fewer fields than the {width} columns, and spaces do not show which is missing")
     fields = [*line.fields, *[""] * (width - len(line.fields))]
     return [own.replace(",", ".") if with_commas and _COMMA_NUMBER.fullmatch(own) else own for own in fields]
 
