@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any
+from os import PathLike
+from typing import TYPE_CHECKING, Any
 
 import sympy as sp
 
@@ -22,12 +23,16 @@ from derive.rendering.report import Block, Formula, Heading, Paragraph, Quantity
 from derive.statement.describing import described
 from derive.statement.statement import Statement
 
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
 _LONGEST_DEFINITION = 160
 
 
 @dataclass(frozen=True, repr=False)
 class Answer(Presentable):
     result: Result
+    statement: Statement
 
     @property
     def ask(self) -> str:
@@ -70,6 +75,10 @@ class Answer(Presentable):
         if "prior" not in self.result.extras:
             raise InputError(f"the answer to {self.ask} is not a posterior with a closed form, so it cannot be a prior")
         return prose_text(self.result.extras["prior"]).split("; ")
+
+    def plot(self, path: str | PathLike[str] | None = None) -> Figure:
+        """Its curve, if it is a formula in one symbol; otherwise prior against posterior."""
+        return Solution(self.statement, (self,)).plot(path)
 
     def __float__(self) -> float:
         if not isinstance(self.value, Value):
@@ -140,7 +149,15 @@ class Solution(Presentable, Sequence[Answer]):
     def of(statement: Statement, asks: Sequence[str], digits: int, engine: str, title: str = "") -> Solution:
         if not asks:
             raise InputError('there is nothing to solve: give an ask, such as "posterior"')
-        return Solution(statement, tuple(map(Answer, answer_all(statement, asks, digits, engine))), title)
+        results = answer_all(statement, asks, digits, engine)
+        return Solution(statement, tuple(Answer(result, statement) for result in results), title)
+
+    def plot(self, path: str | PathLike[str] | None = None) -> Figure:
+        """The plots of the answers, side by side."""
+        from derive.plots.answers import answer_charts
+        from derive.plots.drawing import draw
+
+        return draw(answer_charts(self.statement, [answer.result for answer in self.answers]), path)
 
     def __len__(self) -> int:
         return len(self.answers)

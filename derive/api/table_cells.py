@@ -100,7 +100,7 @@ def _answer(job: Job, point: Point, statement: Statement, ask: str) -> Row:
 
     forms, values = _forms(job, ask), {symbol(name): exact_number(text) for name, text in job.at(point).items()}
     if isinstance(forms, list) and (result := evaluated(forms, statement, values, job.digits, job.engine)):
-        return _without_steps(Answer(result).data())
+        return _without_steps(Answer(result, statement).data())
     try:
         answer = Solution.of(statement, [ask], job.digits, job.engine)[0]
     except DeriveError as error:

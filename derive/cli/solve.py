@@ -9,7 +9,15 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from derive.cli.output import add_output_arguments, chosen_format, emit
-from derive.cli.problem_options import RESULT_FORMATS, add_problem_arguments, add_steps_argument, problem_from, rendered
+from derive.cli.problem_options import (
+    RESULT_FORMATS,
+    add_plot_argument,
+    add_problem_arguments,
+    add_steps_argument,
+    checked_plot,
+    problem_from,
+    rendered,
+)
 from derive.cli.progress import progress_bar
 from derive.core.errors import DeriveError, InputError
 
@@ -24,16 +32,22 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--examples", action="store_true", help="solve the textbook problems that come with derive")
     add_problem_arguments(parser)
     add_steps_argument(parser)
+    add_plot_argument(parser)
     add_output_arguments(parser, RESULT_FORMATS)
 
 
 def run(options: argparse.Namespace) -> int:
-    format_name = chosen_format(options)
+    format_name, plot = chosen_format(options), checked_plot(options)
     paths = options.files + [EXAMPLES] * options.examples
     files = [file for path in paths for file in _problem_files(path)]
     if len(files) <= 1 and not any(path.is_dir() for path in paths):
-        emit(rendered(_solve(files[0] if files else None, options), format_name, options), options)
+        solution = _solve(files[0] if files else None, options)
+        emit(rendered(solution, format_name, options), options)
+        if plot:
+            solution.plot(plot)
         return 0
+    if plot:
+        raise InputError("--plot draws one problem, not several")
     solutions = []
     with progress_bar("solving") as report:
         for file in files:

@@ -93,14 +93,14 @@ def _draw_chart(axes: Axes, chart: Chart) -> None:
     named = [(handle, _label(own.label)) for handle, own in zip(handles, chart.series, strict=True) if own.label]
     if named:
         shown = [*named[: -1 : math.ceil(len(named) / _MOST_IN_LEGEND)], named[-1]]
-        axes.legend(*zip(*shown, strict=True), fontsize="small", edgecolor="none", framealpha=0.85)
+        axes.legend(*zip(*shown, strict=True), fontsize="small", edgecolor="0.85", framealpha=0.85)
 
 
 def _draw_series(axes: Axes, series: Series, colour: Any) -> Any:
     xs, ys = series.xs, series.ys
     match series.style:
         case Style.STEMS:
-            axes.vlines(xs, 0, ys, color=colour, linewidth=1.5)
+            axes.vlines(xs, 0, ys, color=colour, linewidth=1.5, alpha=0.7)
             look: dict[str, Any] = {
                 "linestyle": "none",
                 "marker": "o",
