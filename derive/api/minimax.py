@@ -13,17 +13,22 @@ from derive.checking.claims import Claim, Relation
 from derive.checking.steps import Prose, Step
 from derive.core.domains import Points
 from derive.core.values import Status, Value
-from derive.minimax.game import Game, Optimum, game_of
+from derive.minimax.estimators import estimator_of
+from derive.minimax.game import Choice, Game, Optimum, game_of
 from derive.minimax.solver import Progress, solve_game
-from derive.minimax.symbols import Letters, Pair, statistic_symbol, with_numbers
+from derive.minimax.symbols import Letters, Pair, with_numbers
 from derive.rendering.presenting import Presentable, steps_data
+from derive.rendering.printers import text_of
 from derive.rendering.report import Block, Formula, Heading, Listing, Paragraph, Quantity, Report, Steps
 from derive.statement.statement import Statement
 
 
 @dataclass(frozen=True, repr=False)
 class MinimaxSolution(Presentable):
-    """With free symbols in the problem the numbers are None, and the steps stand alone."""
+    """With free symbols in the problem the numbers are None, and the steps stand alone.
+
+    They are None too where the minimax risk could only be bracketed; see `bracket` and `notes`.
+    """
 
     game: Game
     optimum: Optimum | None
@@ -39,15 +44,19 @@ class MinimaxSolution(Presentable):
 
     @property
     def atoms(self) -> list[Value] | None:
-        return list(self.optimum.atoms) if self.optimum else None
+        return list(self.optimum.atoms) or None if self.optimum else None
 
     @property
     def weights(self) -> list[Value] | None:
-        return list(self.optimum.weights) if self.optimum else None
+        return list(self.optimum.weights) or None if self.optimum else None
 
     @property
     def minimax_risk(self) -> Value | None:
         return self.optimum.risk if self.optimum else None
+
+    @property
+    def bracket(self) -> tuple[Value, Value] | None:
+        return self.optimum.bracket if self.optimum else None
 
     @property
     def status(self) -> Status:
@@ -57,72 +66,141 @@ class MinimaxSolution(Presentable):
     def notes(self) -> list[str]:
         return list(self.optimum.notes) if self.optimum else []
 
+    @property
+    def choices(self) -> list[Choice]:
+        """The rule as a table, where it chooses among finitely many actions."""
+        return list(self.optimum.choices) if self.optimum else []
+
     @cached_property
     def steps(self) -> list[Step]:
+        if not self._is_a_contest:
+            from derive.minimax.optimality_steps import optimality_steps
+
+            return optimality_steps(self.game, self.optimum)
         from derive.minimax.two_point_steps import two_point_steps
 
         letters = Letters(self.game)
         return two_point_steps(Pair.of(self.game, letters), letters)
 
     @cached_property
-    def estimator(self) -> sp.Expr:
-        pair = Pair.of(self.game, Letters(self.game))
-        weight = sp.Float(str(self.weights[1]), "") if self.weights else sp.Symbol(f"{pair.weight}^*")
-        rule = pair.estimator(weight)
-        return rule.xreplace({symbol: sp.Symbol(symbol.name) for symbol in rule.free_symbols})
+    def estimator(self) -> sp.Expr | None:
+        """A formula in the statistic. A rule that randomises is given by its mean action; see `choices`."""
+        rule = estimator_of(self.game, self.optimum)
+        return None if rule is None else rule.xreplace({symbol: sp.Symbol(symbol.name) for symbol in rule.free_symbols})
+
+    @property
+    def _is_a_contest(self) -> bool:
+        """Two values under squared error, which the data cannot tell apart for certain."""
+        return self.game.is_two_point_squared and not (self.optimum and self.optimum.is_certain)
 
     def data(self) -> dict[str, Any]:
+        def digits(values: Any) -> list[str | None] | None:
+            return values and [value and str(value) for value in values]
+
+        rule = [
+            dict(
+                zip(("from", "to", "chance"), digits((c.lower, c.upper, c.chance)) or (), strict=True),
+                action=str(c.action),
+            )
+            for c in self.choices
+        ]
         return {
-            "atoms": self.atoms and list(map(str, self.atoms)),
-            "weights": self.weights and list(map(str, self.weights)),
+            "atoms": digits(self.atoms),
+            "weights": digits(self.weights),
             "minimax_risk": self.minimax_risk and str(self.minimax_risk),
             "status": self.status.value,
+            **({"bracket": digits(self.bracket)} if self.bracket else {}),
+            "statistic": text_of(self._statistic),
+            "estimator": None if self.estimator is None else str(self.estimator),
+            **({"rule": rule} if rule else {}),
             "notes": self.notes,
             "steps": steps_data(self.steps),
         }
 
     def report(self, steps: bool) -> Report:
-        blocks = [Paragraph(self._problem()), *self._result()]
+        blocks: list[Block] = [Paragraph(self._problem()), *self._numbers(), *self._rule()]
+        blocks += [Paragraph((note,)) for note in self.notes]
         if steps or not self.optimum:
             blocks += [Heading("Derivation"), Steps(self.steps)]
         return Report(self.title or "Least-favorable prior and minimax rule", blocks)
 
-    def _problem(self) -> Prose:
-        game = self.game
-        size = () if game.experiment.size == 1 else (", drawn ", game.experiment.size, " times independently")
-        law = game.experiment.reduction.model.describe()
-        return (
-            "The observable ",
-            sp.Symbol(game.experiment.name),
-            " has the law ",
-            law,
-            *size,
-            ". The parameter ",
-            game.parameter,
-            " lies in ",
-            sp.FiniteSet(*game.space.values),
-            ", and the loss is ",
-            game.loss_formula,
-            ".",
+    @property
+    def _statistic(self) -> sp.Expr:
+        experiment = self.game.experiment
+        statistic = with_numbers(
+            experiment.reduction.statistic_of(experiment.name), {experiment.reduction.size: experiment.size}
         )
+        return abs(statistic) if self.choices and experiment.template.is_folded else statistic
 
-    def _result(self) -> Iterator[Block]:
-        pair = Pair.of(self.game, Letters(self.game))
-        best = sp.Symbol(f"{pair.weight}^*")
-        if self.optimum:
-            yield Quantity(
-                (
-                    "Least-favorable weight on ",
-                    sp.Eq(self.game.parameter, pair.high.xreplace(pair.values), evaluate=False),
-                ),
-                self.optimum.weights[1],
-                best,
-            )
-            yield Quantity(("Minimax risk",), self.optimum.risk, sp.Symbol("r"))
-        yield Formula(
-            Claim(sp.Function("delta")(pair.law.variable), Relation.EQUAL, pair.estimator(best)), ("Minimax estimator",)
+    def _problem(self) -> Prose:
+        game, experiment, space = self.game, self.game.experiment, self.game.space
+        law = experiment.reduction.model.describe()
+        size = () if experiment.size == 1 else (", and is drawn ", experiment.size, " times independently")
+        where = sp.FiniteSet(*space.values) if isinstance(space, Points) else sp.Tuple(space.lower, space.upper)
+        between = (
+            ("lies in ", where) if isinstance(space, Points) else ("lies between ", space.lower, " and ", space.upper)
         )
-        yield from (Paragraph((note,)) for note in self.notes)
+        loss = ("zero-one",) if game.loss.name == "zero-one" else (game.loss_formula,)
+        return (
+            "The observation ", sp.Symbol(experiment.name), " has the " + ("law " if experiment.reduction.model.family else "density "), law, *size,
+            ". The parameter ", game.parameter, " ", *between, ", and the loss is ", *loss, ".",
+        )  # fmt: skip
+
+    def _numbers(self) -> Iterator[Block]:
+        if not self.optimum:
+            return
+        optimum, letters = self.optimum, Letters(self.game)
+        if self._is_a_contest:
+            pair = Pair.of(self.game, letters)
+            high = sp.Eq(self.game.parameter, pair.high.xreplace(pair.values), evaluate=False)
+            yield Quantity(("Least-favorable weight of ", high), optimum.weights[1], pair.best_weight)
+        elif optimum.atoms:
+            places = self.game.space.values if isinstance(self.game.space, Points) else optimum.atoms
+            yield Paragraph((f"The least-favorable prior ({optimum.status}):",))
+            yield Listing((self.game.parameter, "weight"), tuple(zip(places, optimum.weights, strict=True)))
+        if optimum.risk:
+            yield Quantity(("Minimax risk",), optimum.risk, letters.symbol("rV"))
+        for side, end in zip(("least", "most"), optimum.bracket or (), strict=False):
+            yield Quantity((f"The minimax risk is at {side}",), end)
+
+    def _rule(self) -> Iterator[Block]:
+        game, reduction = self.game, self.game.experiment.reduction
+        x, statistic = reduction.law.variable, self._statistic
+        where = (", where ", x, " is the value of ", statistic) if reduction.kind else ()
+        rule = sp.Function("delta")(x)
+        if self.choices:
+            yield Paragraph(("The minimax rule, by the value of ", statistic, ":"))
+            rows = ((c.lower or "lowest", c.upper or "highest", c.action, c.chance) for c in self.choices)
+            columns = 4 if any(choice.chance for choice in self.choices) else 3
+            yield Listing(("from", "to", "action", "with chance")[:columns], tuple(row[:columns] for row in rows))
+        elif self._is_a_contest:
+            pair = Pair.of(game, Letters(game)).for_display()
+            named = reduction.size != game.experiment.size and reduction.size not in pair.values
+            size = (" and ", sp.Eq(reduction.size, game.experiment.size, evaluate=False)) * named
+            label = ("Minimax estimator, with ", sp.Eq(pair.weight, pair.best_weight, evaluate=False), *size, *where)
+            yield Formula(Claim(rule, Relation.EQUAL, pair.estimator(pair.weight)), label)
+        elif self.optimum and self.optimum.rule is not None:
+            yield Formula(Claim(rule, Relation.EQUAL, self.optimum.rule), ("Minimax estimator", *where))
+        elif game.mean_loss and not (self.optimum and (self.bracket or self.optimum.is_certain)):
+            from derive.minimax.optimality_steps import Notation
+
+            notation = Notation.of(game)
+            yield Formula(
+                Claim(rule, Relation.EQUAL, notation.estimator(game.mean_loss)),
+                ("Minimax estimator, the Bayes rule of that prior", *where),
+            )
+            size = (" with ", sp.Eq(reduction.size, game.experiment.size, evaluate=False)) * (
+                reduction.size != game.experiment.size
+            )
+            support = (
+                ()
+                if game.experiment.template.has_fixed_support
+                else (", for ", sp.And(*game.experiment.template.support.bounds(x)))
+            )
+            yield Formula(
+                Claim(notation.density(x, game.parameter), Relation.EQUAL, reduction.law.density),
+                ("Here", *size, *support),
+            )
 
     def __repr__(self) -> str:
         return self.text()

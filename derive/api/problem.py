@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -43,11 +44,13 @@ class Problem:
         arithmetics_of(str(engine))
         return checked_digits(self.digits if digits is None else digits), engine
 
-    def minimax(self, digits: int | None = None, engine: str | None = None) -> MinimaxSolution:
-        """The least-favorable prior, the minimax risk and the minimax rule."""
+    def minimax(
+        self, digits: int | None = None, engine: str | None = None, progress: Callable[[str], None] | None = None
+    ) -> MinimaxSolution:
+        """The least-favorable prior, the minimax risk and the minimax rule. `progress` hears how a long search goes."""
         from derive.api.minimax import MinimaxSolution
 
-        return MinimaxSolution.of(self.statement, *self.settings(digits, engine), self.title)
+        return MinimaxSolution.of(self.statement, *self.settings(digits, engine), self.title, progress)
 
     def solve(self, digits: int | None = None, engine: str | None = None) -> Solution:
         """The answers to the problem's own asks."""

@@ -5,6 +5,8 @@ from pathlib import Path
 
 from derive.cli.output import add_output_arguments, chosen_format, emit
 from derive.cli.problem_options import RESULT_FORMATS, add_problem_arguments, add_steps_argument, problem_from, rendered
+from derive.cli.progress import progress_line
+from derive.core.errors import Unfinished
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -16,6 +18,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(options: argparse.Namespace) -> int:
     format_name = chosen_format(options)
-    solution = problem_from(options.file, options).minimax()
+    problem = problem_from(options.file, options)
+    with progress_line() as show:
+        solution = problem.minimax(progress=show)
     emit(rendered(solution, format_name, options), options)
-    return 0
+    return Unfinished.exit_status if solution.bracket else 0

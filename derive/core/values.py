@@ -17,6 +17,7 @@ class Status(StrEnum):
     EXACT = "exact"  # a closed form is known, and the digits are its own
     CERTIFIED = "certified"  # an enclosure proves each digit
     ESTIMATED = "estimated"  # two precisions agree
+    BRACKETED = "bracketed"  # only bounds are known
     UNDEFINED = "undefined"  # no such value exists
 
 
@@ -31,6 +32,10 @@ class Value:
     digits: str
     status: Status
     exact: sp.Expr | None = None
+
+    @staticmethod
+    def whole(count: int) -> Value:
+        return Value(str(count), Status.EXACT, sp.Integer(count))
 
     def __str__(self) -> str:
         return self.digits

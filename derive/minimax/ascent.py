@@ -10,9 +10,9 @@ from __future__ import annotations
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Protocol
 
-from derive.minimax.bayes_rule import BayesRule
-from derive.numerics.arithmetic import Arithmetic, Number
+from derive.numerics.arithmetic import Arithmetic, Matrix, Number
 from derive.numerics.systems import bounded_solution
 
 _ELASTIC = math.log2(0.05)
@@ -22,18 +22,32 @@ _FADE = 256  # an idle atom's weight is cut by this at least, and not to zero: i
 _HALVINGS = 12
 
 
+class Rule(Protocol):
+    arithmetic: Arithmetic
+
+    @property
+    def regrets(self) -> list[Number]: ...
+
+    @property
+    def sensitivities(self) -> Matrix: ...
+
+    def risks(self) -> list[Number]: ...
+
+    def ownership(self, index: int) -> Number: ...
+
+
 @dataclass(frozen=True)
 class Standing:
     """A prior, with the risks of its Bayes rule."""
 
     weights: list[Number]
     active: tuple[int, ...]
-    rule: BayesRule
+    rule: Rule
     risks: list[Number]
     bayes_risk: Number
 
     @staticmethod
-    def of(rule: BayesRule, weights: list[Number], active: tuple[int, ...]) -> Standing:
+    def of(rule: Rule, weights: list[Number], active: tuple[int, ...]) -> Standing:
         arithmetic = rule.arithmetic
         risks = list(map(arithmetic.midpoint, rule.risks()))
         return Standing(weights, active, rule, risks, arithmetic.midpoint(arithmetic.dot(weights, risks)))
@@ -54,6 +68,9 @@ class Standing:
         return elasticity > _ELASTIC or (
             self.weights[index] < _TINY and elasticity > -40 and self.rule.ownership(index) > 0.2
         )
+
+
+Assess = Callable[[list[Number], tuple[int, ...]], Standing]
 
 
 @dataclass(frozen=True)
@@ -101,7 +118,7 @@ def newton_step(start: Standing, in_logarithms: bool, ridge: Number, to_zero: bo
     return Step(start, {i: moves[i] * units[i] for i in live}, by_factor, tuple(sorted(free)), to_zero)
 
 
-def damped(step: Step, assess: Callable[[list[Number], tuple[int, ...]], Standing], noise: Number) -> Standing | None:
+def damped(step: Step, assess: Assess, noise: Number) -> Standing | None:
     """The longest part of the step that raises the Bayes risk, or evens the risks without lowering it."""
     start = step.start
     for halving in range(_HALVINGS):
@@ -110,6 +127,14 @@ def damped(step: Step, assess: Callable[[list[Number], tuple[int, ...]], Standin
         if gain > noise or (gain > -noise and trial.imbalance() < start.imbalance()):
             return trial
     return None
+
+
+def improved(step: Step, assess: Assess, ridge: Number, noise: Number) -> Standing | None:
+    """By a step in logarithms if that does not lower the Bayes risk, and otherwise by a damped plain one."""
+    trial = assess(step.weights(), step.active)
+    if trial.bayes_risk > step.start.bayes_risk * (1 - noise):
+        return trial
+    return damped(newton_step(step.start, False, ridge), assess, noise) or damped(step, assess, noise)
 
 
 def close_to(

@@ -26,6 +26,7 @@ Extension = Callable[[RiskEnvelope, BoundLoss], tuple[Envelope, tuple[sp.Expr, .
 class Table:
     loss: BoundLoss
     stakes: list[Stake]
+    densities: tuple[sp.Expr, ...]
     masses: Matrix
     mesh: Mesh
 
@@ -78,4 +79,4 @@ class Setting:
             densities + further, template.variable, over, scope.extended({**masses, **constants}), envelope
         )
         mesh = replace(mesh, guard=self.working_bits(bits) - bits)
-        return Table(loss, stakes, mesh.masses(densities), mesh)
+        return Table(loss, stakes, densities, mesh.masses(densities), mesh)

@@ -24,12 +24,17 @@ def mass_symbol(index: int) -> sp.Symbol:
     return sp.Dummy(f"mass{index}", positive=True)
 
 
+def without_common_factors(densities: tuple[sp.Expr, ...]) -> tuple[sp.Expr, ...]:
+    """A box cannot tell that a factor divided by itself is 1."""
+    factors = [set(sp.Mul.make_args(density)) for density in densities if density != 0]
+    common = set.intersection(*factors) if factors else set()
+    return tuple(sp.Mul(*(own for own in sp.Mul.make_args(density) if own not in common)) for density in densities)
+
+
 @lru_cache(maxsize=512)
 def posteriors(densities: tuple[sp.Expr, ...], members: tuple[int, ...]) -> tuple[sp.Expr, ...]:
-    """With common factors cancelled, since a box cannot tell that a factor divided by itself is 1."""
-    factors = [set(sp.Mul.make_args(densities[index])) for index in members if densities[index] != 0]
-    common = sp.Mul(*set.intersection(*factors)) if factors else sp.S.One
-    joint = [mass_symbol(index) * densities[index] / common for index in members]
+    kernels = without_common_factors(tuple(densities[index] for index in members))
+    joint = [mass_symbol(index) * kernel for index, kernel in zip(members, kernels, strict=True)]
     total = sp.Add(*joint)
     return tuple(own / total if own != 0 else own for own in joint)
 
@@ -55,7 +60,7 @@ class RiskEnvelope(Envelope):
         self._prior = list(map(loss.arithmetic.midpoint, prior))
         self._sharp = [mass if index in active else 0 * mass for index, mass in enumerate(self._prior)]
         self._emphasis, size = emphasis, loss.arithmetic.size
-        least, *_, most = sorted((stake.target for stake in stakes), key=loss.arithmetic.midpoint)
+        least, most = (end((stake.target for stake in stakes), key=loss.arithmetic.midpoint) for end in (min, max))
         self.bend = loss.largest_bend(least, most)
         self._spread = size(most - least) + 1
         self._count = math.log2(len(stakes))

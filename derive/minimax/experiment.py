@@ -35,6 +35,11 @@ class Template:
     def has_fixed_support(self) -> bool:
         return self.parameter not in self.support.free_symbols
 
+    @property
+    def is_smooth_in_parameter(self) -> bool:
+        kinks = self.density.atoms(sp.Abs, sp.Max, sp.Min, sp.sign, sp.floor, sp.ceiling, sp.Rel)
+        return self.has_fixed_support and not any(kink.has(self.parameter) for kink in kinks)
+
     @cached_property
     def is_folded(self) -> bool:
         """Whether the density is even, so that the statistic's absolute value is used, at half the cost."""

@@ -13,7 +13,7 @@ from operator import mul
 import sympy as sp
 
 from derive.core.errors import Unfinished
-from derive.minimax.ascent import Standing, close_to, damped, newton_step
+from derive.minimax.ascent import Standing, close_to, improved, newton_step
 from derive.minimax.bayes_rule import BayesRule
 from derive.minimax.discretisation import Setting, Table
 from derive.minimax.equal_risks import Conditions, EqualRisks, within_reach
@@ -85,7 +85,7 @@ class FiniteSolver:
             weights, active = self._found.get(arithmetic, start)
             for _ in range(_MOST_MESHES):
                 table, standing = self._survey(weights, active, bits, arithmetic)
-                if table.mesh.error == 0 and all(pull == 0 for column in standing.rule.pulls for pull in column):
+                if table.mesh.error == 0 and all(pull == 0 for column in table.rule(weights).pulls for pull in column):
                     self.separable = True
                     return weights, active
                 planned = weights, active
@@ -132,13 +132,9 @@ def _ascend(table: Table, standing: Standing, bits: int, precision: int) -> tupl
         # Half the bits, because the step after this one would be below the mesh's error.
         if faded and close_to(weights, standing.weights, step.active, bits / 2, arithmetic):
             return weights, step.active, True
-        trial = table.standing(weights, step.active)
-        if not trial.bayes_risk > standing.bayes_risk * (1 - noise):
-            improved = damped(newton_step(standing, False, ridge), table.standing, noise)
-            if not (improved := improved or damped(step, table.standing, noise)):
-                break
-            trial = improved
-        standing = trial
+        if (better := improved(step, table.standing, ridge, noise)) is None:
+            break
+        standing = better
         watched = [index for index in step.by_factor if arithmetic.size(standing.weights[index]) > _NO_WEIGHT]
         if _has_moved(standing.weights, planned, watched, arithmetic):
             return standing.weights, standing.active, False

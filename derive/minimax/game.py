@@ -74,6 +74,10 @@ def game_of(statement: Statement) -> Game:
             space = Points((space.lower,))
     if (space.integers and not space.free_symbols) if isinstance(space, Interval) else len(space.values) > MOST_ATOMS:
         raise InputError(f"over: the space of {parameter} has more values than the limit of {MOST_ATOMS}")
+    if isinstance(space, Interval) and space.integers:
+        raise InputError(
+            f"over: the space of {parameter} is a range of whole numbers with a symbolic end; list its values"
+        )
     if statement.afterwards:
         raise InputError(f"let: minimax cannot use a value for {', '.join(map(str, statement.afterwards))}")
     return Game(experiment, space, statement.loss, statement.actions, statement.context)
@@ -91,7 +95,7 @@ class Choice:
 
 @dataclass(frozen=True)
 class Optimum:
-    """A least-favorable prior and the minimax risk. If those were not reached, the best prior found, and a bracket."""
+    """A least-favorable prior and the minimax risk. Where those were not reached, only a bracket."""
 
     atoms: tuple[Value, ...]
     weights: tuple[Value, ...]
@@ -100,8 +104,11 @@ class Optimum:
     bracket: tuple[Value, Value] | None = None  # rounded outwards
     choices: tuple[Choice, ...] = ()  # the rule, unless the loss gives a formula for it
     rule: sp.Expr | None = None  # a closed form that does not need the prior
+    is_certain: bool = False  # the data leave no doubt about the parameter
 
     @property
     def status(self) -> Status:
+        if self.bracket:
+            return Status.BRACKETED
         rule = (value for choice in self.choices for value in (choice.lower, choice.upper, choice.chance))
         return weakest(value.status for value in (*self.atoms, *self.weights, self.risk, *rule) if value)

@@ -22,7 +22,7 @@ from derive.minimax.equal_risks import REACH, Conditions, EqualRisks, within_rea
 from derive.minimax.risk_function import RiskFunction, cells_of, information_grid
 from derive.minimax.span_envelope import SpanEnvelope
 from derive.minimax.support_search import Prior, SupportSearch, rough_risk_function
-from derive.minimax.symmetry import is_symmetric
+from derive.minimax.symmetry import is_mirrored, mirror_of
 from derive.numerics.approximants import ELLIPSE, LEAST_POINTS, Approximant, Segment, holds_between
 from derive.numerics.arithmetic import ARB, ARB_ESTIMATES, Arithmetic, Number
 from derive.numerics.failures import Imprecise, Unbounded
@@ -127,8 +127,10 @@ class IntervalSolver:
 
     def _exact_where_known(self, places: list[sp.Expr | Number], risk: RiskFunction) -> list[Number]:
         """The support is that of every least-favorable prior, so in a symmetric problem it is symmetric."""
-        if len(places) % 2 and is_symmetric(self._setting, self._space):
-            places[len(places) // 2] = (self._space.lower + self._space.upper) / 2
+        experiment, total = self._setting.experiment, self._space.lower + self._space.upper
+        mirrored = len(places) % 2 and is_mirrored(self._setting.loss.formula, experiment.parameter, total)
+        if mirrored and mirror_of(experiment, total) is not None:
+            places[len(places) // 2] = total / 2
         return [risk.loss.scope.number(p) if isinstance(p, sp.Basic) and not p.is_Rational else p for p in places]
 
     def _search(self, arithmetic: Arithmetic) -> tuple[Prior, int]:

@@ -15,7 +15,7 @@ from derive.checking.claims import Claim, Relation
 from derive.checking.steps import Derivation
 from derive.core.errors import InputError
 from derive.distributions.sufficiency import reduce_sample
-from derive.minimax.symbols import Letters, Pair
+from derive.minimax.symbols import Letters, Pair, likelihood_ratio
 
 
 def _gamma_law(pair: Pair) -> tuple[sp.Expr, sp.Expr, sp.Expr] | None:
@@ -39,7 +39,7 @@ def add_lerch_form(
     if (found := _gamma_law(pair)) is None:
         return
     statistic, shape, rate = found
-    p, x, parameter = pair.weight, pair.law.variable, pair.game.parameter
+    p, parameter = pair.weight, pair.game.parameter
     states = [(1 - p, pair.low), (p, pair.high)]
     falling = pair.facts.decide(rate.xreplace({parameter: pair.low}) > rate.xreplace({parameter: pair.high}))
     if falling is None:
@@ -48,13 +48,18 @@ def add_lerch_form(
     (steep_weight, steep), (flat_weight, flat) = states if falling else states[::-1]
     steep_rate, flat_rate = (rate.xreplace({parameter: point}) for point in (steep, flat))
     steps.section("The Bayes risk in closed form")
-    alpha = steps.define(letters.symbol(["alpha", "kappa"]), sp.factor(steep_rate / (steep_rate - flat_rate)), "put:")
-    z = steps.define(letters.symbol("zy"), -steep_weight / flat_weight * (steep_rate / flat_rate) ** shape)
+    above, below = sp.fraction(sp.cancel(steep_rate / (steep_rate - flat_rate)))
+    if above.could_extract_minus_sign():
+        above, below = -above, -below
+    alpha = steps.define(letters.symbol(["alpha", "kappa"]), above / below, "put:")
+    ratio = likelihood_ratio(pair.law, parameter, steep, flat, pair.facts)
+    at_origin = sp.Mul(*(factor for factor in sp.Mul.make_args(ratio) if not factor.has(pair.law.variable)))
+    z = steps.define(letters.symbol("zy"), sp.Mul(-1, steep_weight / flat_weight * at_origin, evaluate=False))
     density = pair.law.density.xreplace({parameter: steep})
     damping = sp.exp(-steep_rate * statistic / alpha)
     steps.equate(least_loss, gap**2 * steep_weight * density / (1 - z * damping), "then the integrand is:")
     steps.cite(
         Claim(bayes_risk(p), Relation.EQUAL, gap**2 * steep_weight * alpha**shape * sp.lerchphi(z, shape, alpha)),
         "since ", steep_rate * statistic, " has a standard gamma law of shape ", shape,
-        ", the total is the integral form of the Lerch transcendent (DLMF 25.14.5):",
+        ", the integral of this is that which defines the Lerch transcendent (DLMF 25.14.5):",
     )  # fmt: skip

@@ -34,10 +34,22 @@ class MeanLoss:
     action: sp.Expr  # in MEAN
     floor: sp.Expr  # the least loss at each value of the parameter
     excess: sp.Expr  # over the floor, in the parameter and MEAN
+    coordinate: sp.Expr  # MEAN as a formula in ACTION
+
+    def slope(self, plain: sp.Expr, first: sp.Expr) -> sp.Expr:
+        """In the action, where `plain` and `first` stand for weight and weight * target."""
+        factor = _tidy(self.bend.xreplace({MEAN: self.coordinate}) * self.coordinate.diff(ACTION))
+        return sp.Mul(factor, plain * self.coordinate - first, evaluate=factor == 1)
 
     @property
     def is_quadratic(self) -> bool:
         return not self.bend.has(MEAN)
+
+
+def squared_error(parameter: sp.Symbol) -> MeanLoss:
+    loss = as_mean_loss((ACTION - parameter) ** 2, parameter)
+    assert loss
+    return loss
 
 
 @lru_cache(maxsize=64)
@@ -59,14 +71,14 @@ def _separate(formula: sp.Expr, parameter: sp.Symbol) -> MeanLoss | None:
         readings, key=lambda r: (_tidy(r[2]).diff(ACTION).has(ACTION), r[0].has(parameter))
     )
     scale, target = _tidy(target).as_independent(parameter, as_Add=False)
-    action = _inverse(_tidy(mean / scale))
+    action = _inverse(coordinate := _tidy(mean / scale))
     if action is None:
         return None
     constant, weight = _tidy(weight).as_independent(parameter, as_Add=False)
     bend = _tidy(constant * scale * slope.xreplace({ACTION: action}) * action.diff(MEAN))
     at_action = formula.xreplace({ACTION: action})
     floor = _tidy(at_action.xreplace({MEAN: target}))
-    return MeanLoss(parameter, formula, weight, target, bend, action, floor, at_action - floor)
+    return MeanLoss(parameter, formula, weight, target, bend, action, floor, at_action - floor, coordinate)
 
 
 def _as_products(slope: sp.Expr, parameter: sp.Symbol) -> list[tuple[sp.Expr, sp.Expr]] | None:

@@ -37,8 +37,9 @@ def _density_parts(template: Template, any_moving: bool) -> tuple[sp.Expr, ...]:
     (density,), _ = template.on_fixed_support((theta,))
     factors = (factor.as_base_exp() for factor in sp.Mul.make_args(density) if factor.has(theta))
     score = sp.Add(*((power * sp.log(base)).diff(theta) for base, power in factors))
+    slope = density.diff(theta)
     moving = UNIT * score.xreplace({theta: _MOVING})
-    plain = density, UNIT * density * score, UNIT**2 * density * (score**2 + score.diff(theta))
+    plain = density, UNIT * slope, UNIT**2 * slope.diff(theta)
     return plain + ((plain[0] * moving, plain[1] * moving) if any_moving else ())
 
 

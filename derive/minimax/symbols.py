@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import sympy as sp
@@ -18,6 +18,7 @@ from derive.numerics.forms import gathered
 from derive.statement.losses import ACTION
 
 _LONGEST_NUMBER = 10**9
+_LARGEST_WRITTEN_SIZE = 12
 
 
 class Letters:
@@ -170,18 +171,45 @@ class Pair:
         smaller = first == second or self.facts.decide((first <= second).xreplace(self.values))
         return kind(first, second) if smaller is None else first if smaller == (kind is sp.Min) else second
 
-    def estimator(self, weight: sp.Expr) -> sp.Expr:
-        """The posterior mean, with the problem's own values. Where only one value is possible, it is that value."""
-        x, parameter = self.law.variable, self.game.parameter
-        low, high = (point.xreplace(self.values) for point in (self.low, self.high))
-        ratio = with_numbers(self.ratio, self.values)
-        if ratio.has(sp.zoo, sp.nan, sp.Piecewise) or any(power.base == 0 for power in ratio.atoms(sp.Pow)):
-            at_low, at_high = (
-                with_numbers(self.law.density, {**self.values, parameter: point}) for point in (low, high)
+    def for_display(self) -> Pair:
+        """A large sample size stays a letter, since its powers are unreadable."""
+        if self.game.experiment.size.is_Integer and self.game.experiment.size > _LARGEST_WRITTEN_SIZE:
+            return replace(
+                self, values={k: v for k, v in self.values.items() if k != self.game.experiment.reduction.size}
             )
-            mean = low + (high - low) * weight * at_high / ((1 - weight) * at_low + weight * at_high)
+        return self
+
+    @property
+    def best_weight(self) -> sp.Symbol:
+        return sp.Symbol(f"{self.weight}^*", real=True)
+
+    @cached_property
+    def numeric_ratio(self) -> sp.Expr | None:
+        """With the problem's own values; None where a density that vanishes somewhere spoils it."""
+        ratio = with_numbers(self.ratio, self.values)
+        spoilt = ratio.has(sp.zoo, sp.nan, sp.Piecewise) or any(power.base == 0 for power in ratio.atoms(sp.Pow))
+        return None if spoilt else ratio
+
+    def with_values(self, formula: sp.Expr, point: sp.Symbol) -> sp.Expr:
+        return with_numbers(formula, {**self.values, self.game.parameter: point.xreplace(self.values)})
+
+    def posterior(self, weight: sp.Expr, other: sp.Expr | None = None) -> sp.Expr:
+        """The probability of the larger value, cleared of fractions. `other` is the smaller one's weight."""
+        if self.numeric_ratio is None:
+            kernel = self.law.density.as_independent(self.game.parameter, as_Add=False)[1]
+            below, above = (self.with_values(kernel, point) for point in (self.low, self.high))
         else:
-            mean = low + (high - low) * weight * ratio / (1 - weight + weight * ratio)
+            number, rest = self.numeric_ratio.as_coeff_Mul()
+            below, above = sp.Integer(number.q), number.p * rest
+        rest = 1 - weight if other is None else other
+        held = below * rest if below == 1 or other is not None else sp.Mul(below, rest, evaluate=False)
+        return weight * above * sp.Pow(sp.Add(held, weight * above, evaluate=False), -1, evaluate=False)
+
+    def estimator(self, weight: sp.Expr, other: sp.Expr | None = None) -> sp.Expr:
+        """The posterior mean, with the problem's own values. Where only one value is possible, it is that value."""
+        low, high = (point.xreplace(self.values) for point in (self.low, self.high))
+        shift = (high - low) * self.posterior(weight, other)
+        mean = shift if low == 0 else sp.Add(low, shift, evaluate=False)
         first, second = self.supports
         if first == second or not (isinstance(first, Interval) and isinstance(second, Interval)):
             return mean

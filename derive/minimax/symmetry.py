@@ -1,4 +1,4 @@
-"""Whether a problem is its own mirror image, which is the exact argument that puts a middle atom at the centre."""
+"""Whether a problem is its own mirror image: the exact argument that puts a middle atom or boundary at the centre."""
 
 from __future__ import annotations
 
@@ -6,34 +6,38 @@ import sympy as sp
 
 from derive.checking.claims import Claim, Context, Outcome, Relation
 from derive.checking.judge import check
-from derive.core.domains import Interval
-from derive.minimax.discretisation import Setting
+from derive.minimax.experiment import Experiment
 from derive.statement.losses import ACTION
 
 _SECONDS = 1.0
 
 
-def is_symmetric(setting: Setting, space: Interval) -> bool:
-    experiment, loss = setting.experiment, setting.loss.formula
-    template, theta, x = experiment.template, experiment.parameter, experiment.template.variable
-    mirrored = space.lower + space.upper - theta
+def _same(left: sp.Expr, right: sp.Expr) -> bool:
+    if left == right or sp.expand(left - right) == 0:
+        return True
+    return check(Claim(left, Relation.EQUAL, right), Context(), _SECONDS).outcome is Outcome.PROVED
 
-    def same(left: sp.Expr, right: sp.Expr) -> bool:
-        if left == right or sp.expand(left - right) == 0:
-            return True
-        return check(Claim(left, Relation.EQUAL, right), Context(), _SECONDS).outcome is Outcome.PROVED
 
-    actions = (space.lower + space.upper - ACTION, -ACTION, ACTION)
-    if not any(same(loss, loss.xreplace({theta: mirrored, ACTION: action})) for action in actions):
-        return False
-    support = template.support
-    centres = [support.lower + support.upper] if support.lower.is_finite and support.upper.is_finite else []
+def mirror_of(experiment: Experiment, total: sp.Expr) -> sp.Expr | None:
+    """The map of the statistic that turns its law at θ into its law at total - θ, if a reflection does."""
+    law, theta = experiment.reduction.law, experiment.parameter
+    x, support, mirrored = law.variable, experiment.template.support, {theta: total - theta}
+    reflected = support.substitute(mirrored)
     if support.lower.is_infinite and support.upper.is_infinite:
-        arguments = experiment.reduction.law.arguments.values()
-        centres = [
-            sp.S.Zero,
-            *(sp.expand(own + own.xreplace({theta: mirrored})) for own in arguments if own.has(theta)),
-        ]
-    images = [x, *(centre - x for centre in centres if not centre.has(theta))]
-    density = experiment.reduction.law.density
-    return any(same(density, density.xreplace({theta: mirrored, x: image})) for image in images)
+        centres = [sp.S.Zero, *(own + own.xreplace(mirrored) for own in law.arguments.values() if own.has(theta))]
+    else:
+        centres = [support.lower + reflected.upper] * (
+            sp.expand(support.upper - support.lower - reflected.upper + reflected.lower) == 0
+        )
+    images = [
+        centre - x for centre in map(sp.expand, centres) if centre.is_finite is not False and not centre.has(theta)
+    ]
+    candidates = images + [x] * (reflected == support)
+    return next(
+        (image for image in candidates if _same(law.density, law.density.xreplace({**mirrored, x: image}))), None
+    )
+
+
+def is_mirrored(loss: sp.Expr, parameter: sp.Symbol, total: sp.Expr) -> bool:
+    actions = (total - ACTION, -ACTION, ACTION)
+    return any(_same(loss, loss.xreplace({parameter: total - parameter, ACTION: action})) for action in actions)

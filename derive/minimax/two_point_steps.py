@@ -16,7 +16,7 @@ from derive.checking.steps import Derivation, Step
 from derive.core.domains import Interval
 from derive.minimax.lerch import add_lerch_form
 from derive.minimax.model_steps import add_model_steps, inside
-from derive.minimax.symbols import Letters, Pair, with_numbers
+from derive.minimax.symbols import Letters, Pair
 from derive.statement.losses import ACTION
 
 
@@ -54,10 +54,6 @@ class _Names:
         )
 
 
-def best_weight(pair: Pair) -> sp.Symbol:
-    return sp.Symbol(f"{pair.weight}^*", real=True)
-
-
 def two_point_steps(pair: Pair, letters: Letters) -> list[Step]:
     writer = _Writer(pair, _Names.of(pair, letters))
     writer.densities()
@@ -87,6 +83,7 @@ class _Writer:
         self.joint = (1 - self.p) * names.f_a, self.p * names.f_b
         self.marginal = sp.Add(*self.joint, evaluate=False)
         self.q = self.joint[1] / names.marginal
+        self.whole = "sum" if pair.law.discrete else "integral"
         self.same_support = pair.supports[0] == pair.supports[1]
 
     def loss(self, state: sp.Expr, action: sp.Expr) -> sp.Expr:
@@ -197,7 +194,7 @@ class _Writer:
         steps.define(
             n.bayes_risk(p),
             self.total(n.least_loss),
-            "the Bayes risk is its total, and the prior mean of the two risks:",
+            f"the Bayes risk is its {self.whole}, and the prior mean of the two risks:",
         )
         steps.equate(n.bayes_risk(p), sp.Add((1 - p) * n.risk_a(p), p * n.risk_b(p), evaluate=False))
 
@@ -210,7 +207,7 @@ class _Writer:
         steps.equate(second, curvature, "the part of ", n.least_loss, " that depends on ", p, " bends downwards:")
         steps.show(Claim(second, Relation.LESS, sp.S.Zero))
         scale, shape = (fixed * curvature).as_independent(self.x)
-        steps.equate(sp.Derivative(n.bayes_risk(p), p, 2), scale * self.total(shape), "so does the total:")
+        steps.equate(sp.Derivative(n.bayes_risk(p), p, 2), scale * self.total(shape), f"so does the {self.whole}:")
 
     def slope(self) -> None:
         n, steps, p = self.names, self.steps, self.p
@@ -226,7 +223,7 @@ class _Writer:
         worst = self.loss(self.a, self.b).xreplace({self.b: self.a + n.gap})
         steps.show(
             Claim(sp.Abs(slope, evaluate=False), Relation.AT_MOST, worst * (n.f_a + n.f_b)),
-            "this has a bound with a finite total, free of ",
+            f"this has a bound with a finite {self.whole}, free of ",
             p,
             ":",
         )
@@ -258,7 +255,7 @@ class _Writer:
                 reason = ()
 
     def minimaxity(self) -> None:
-        n, steps, best = self.names, self.steps, best_weight(self.pair)
+        n, steps, best = self.names, self.steps, self.pair.best_weight
         steps.section("The least-favorable prior")
         steps.cite(
             Claim(n.risk_a(best), Relation.EQUAL, n.risk_b(best)),
@@ -272,22 +269,22 @@ class _Writer:
         )  # fmt: skip
 
     def with_values(self) -> None:
-        pair, n, steps, p = self.pair, self.names, self.steps, self.p
-        ratio = with_numbers(pair.ratio, pair.values)
-        if not pair.values or ratio.has(sp.zoo, sp.nan, sp.Piecewise) or any(x.base == 0 for x in ratio.atoms(sp.Pow)):
+        pair, n, steps, p = self.pair.for_display(), self.names, self.steps, self.p
+        if not pair.values or pair.numeric_ratio is None:
             return
         steps.section("This problem")
         for index, (name, value) in enumerate(pair.values.items()):
             steps.define(name, value, *["here:"] * (index == 0))
-        steps.equate(n.ratio, ratio, "the likelihood ratio and the posterior probability become:")
-        steps.equate(n.posterior, p * ratio / (1 - p + p * ratio))
+        steps.equate(n.ratio, pair.numeric_ratio, "the likelihood ratio and the posterior probability become:")
+        steps.equate(n.posterior, pair.posterior(p))
         if isinstance(pair.overlap, Interval):
-            densities = {
-                f: with_numbers(pair.law.density, {pair.game.parameter: point.xreplace(pair.values), **pair.values})
-                for f, point in ((n.f_a, self.a), (n.f_b, self.b))
+            written = {
+                n.f_a: pair.with_values(pair.law.density, self.a),
+                n.f_b: pair.with_values(pair.law.density, self.b),
             }
+            written[n.gap] = (self.b - self.a).xreplace(pair.values)
             reason: tuple = ("the equal-risk equation sets these two equal:",)
             for risk, integrand in zip((n.risk_a, n.risk_b), self.integrands, strict=True):
-                term = integrand.xreplace({**densities, n.gap: (self.b - self.a).xreplace(pair.values)})
-                steps.equate(risk(p), unevaluated(term, self.x, pair.overlap.substitute(pair.values)), *reason)
+                span = pair.overlap.substitute(pair.values)
+                steps.equate(risk(p), unevaluated(integrand.xreplace(written), self.x, span), *reason)
                 reason = ()

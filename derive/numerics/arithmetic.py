@@ -38,6 +38,11 @@ class Arithmetic(ABC):
         with _precision_lock, self._precision(bits):
             yield
 
+    @property
+    @abstractmethod
+    def bits(self) -> int:
+        """The working precision now."""
+
     @abstractmethod
     def _precision(self, bits: int) -> AbstractContextManager: ...
 
@@ -132,6 +137,10 @@ class Balls(Arithmetic):
 
     def _precision(self, bits: int) -> AbstractContextManager:
         return flint.ctx.workprec(bits)
+
+    @property
+    def bits(self) -> int:
+        return flint.ctx.prec
 
     def number(self, value: Exact) -> Number:
         if value.denominator == 1:
@@ -240,6 +249,10 @@ class Floats(Arithmetic):
 
     def _precision(self, bits: int) -> AbstractContextManager:
         return mpmath.workprec(bits)
+
+    @property
+    def bits(self) -> int:
+        return mpmath.mp.prec
 
     def number(self, value: Exact) -> Number:
         return mpmath.mp.make_mpf(mpmath.libmp.from_rational(value.numerator, value.denominator, mpmath.mp.prec, "n"))

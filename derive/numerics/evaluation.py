@@ -12,6 +12,7 @@ from derive.core.values import Value
 from derive.numerics.arithmetic import Arithmetic, Exact, Number
 from derive.numerics.failures import Imprecise, Unsupported
 from derive.numerics.functions import HYPERGEOMETRIC
+from derive.numerics.joint_roots import JointRoot
 from derive.numerics.mesh import WORKING_GUARD, plan_mesh
 from derive.numerics.roots import Root, bracket, enclose_root
 from derive.numerics.rounding import settle
@@ -24,6 +25,8 @@ _MOST_FACTORS = 1_000_000
 class Evaluator(Scope):
     def compound(self, expression: sp.Basic) -> Number:
         match expression:
+            case JointRoot():
+                return expression.value_in(self)
             case Root():
                 return self._root(*expression.args)
             case sp.Integral() | sp.Sum() | sp.Product() if all(len(limit) == 3 for limit in expression.limits):
@@ -80,8 +83,15 @@ class Evaluator(Scope):
         return mesh.total(*mesh.masses([body]))
 
     def _root(self, expression: sp.Expr, variable: sp.Symbol, lower: sp.Expr, upper: sp.Expr) -> Number:
+        # Inner roots that do not move with the variable are found once, and not at every step.
+        inner = self.extended({}, self.bits + 6)
+        known = self.values.keys() - {variable}
+        roots = [part for part in expression.atoms(Root) if part.free_symbols <= known]
+        names = [name for name in expression.free_symbols & known if isinstance(self.values[name], sp.Basic)]
+        fixed = {part: inner.number(part) for part in roots + [name for name in names if self.values[name].has(Root)]}
+
         def function(point: Exact) -> Number:
-            return self.extended({variable: to_sympy(point)}, self.bits + 6).number(expression)
+            return inner.extended({**fixed, variable: to_sympy(point)}).number(expression)
 
         low, high = bracket(function, self._just_inside(lower, 1), self._just_inside(upper, -1), self.arithmetic)
         return enclose_root(function, low, high, self.bits, self.arithmetic)

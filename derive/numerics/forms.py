@@ -52,13 +52,17 @@ def gathered(expression: sp.Expr, variable: sp.Symbol) -> sp.Expr:
 
 
 def _difference(left: sp.Expr, right: sp.Expr, variable: sp.Symbol) -> sp.Expr:
-    """Squares are multiplied out, so that (x - a)^2 - (x - b)^2 is seen to be linear."""
-    terms = []
-    for term in sp.Add.make_args(gathered(left - right, variable)):
-        coefficient, rest = term.as_independent(variable, as_Add=False)
-        square = rest.is_Pow and rest.exp == 2 and rest.base.is_Add
-        terms.append(coefficient * (sp.expand_multinomial(rest, deep=False) if square else rest))
-    return gathered(sp.Add(*terms), variable)
+    """(x - a)^2 - (x - b)^2 is factored, so that it is seen to be linear, and stays tight when a and b are balls."""
+    difference = gathered(left - right, variable)
+    terms = [term.as_independent(variable, as_Add=False) for term in sp.Add.make_args(difference)]
+    squares = [(coefficient, rest.base) for coefficient, rest in terms if rest.is_Pow and rest.exp == 2]
+    if len(squares) != 2 or squares[0][0] != -squares[1][0]:
+        return difference
+    (coefficient, first), (_, second) = squares
+    if (gap := gathered(first - second, variable)).has(variable):
+        return difference
+    others = (own * rest for own, rest in terms if not (rest.is_Pow and rest.exp == 2))
+    return sp.Add(*others) + sp.Mul(coefficient * gap, first + second, evaluate=False)
 
 
 class _Splitter:
@@ -134,8 +138,13 @@ def split_forms(expressions: tuple[sp.Expr, ...], variable: sp.Symbol, choice: C
 
 
 @lru_cache(maxsize=512)
-def box_forms(expressions: tuple[sp.Expr, ...], variable: sp.Symbol, choice: Choice) -> tuple[sp.Expr, ...]:
-    """Formulas in the variable and CENTRE. An exponent whose terms may cancel also gets its mean-value form."""
+def box_forms(
+    expressions: tuple[sp.Expr, ...], variable: sp.Symbol, choice: Choice, apart: bool
+) -> tuple[sp.Expr, ...]:
+    """Formulas in the variable and CENTRE. An exponent whose terms may cancel also gets its mean-value form.
+
+    With `apart`, the plain parts, which carry the signs, and after them the exponents.
+    """
 
     @cache
     def centred(exponent: sp.Expr) -> sp.Expr:
@@ -146,10 +155,11 @@ def box_forms(expressions: tuple[sp.Expr, ...], variable: sp.Symbol, choice: Cho
                 exponent = Tightest(exponent, sp.Add(exponent.xreplace({variable: CENTRE}), offset, evaluate=False))
         return sp.exp(exponent, evaluate=False)
 
-    return tuple(
-        plain.replace(sp.exp, centred) * centred(exponent) if exponent != 0 else plain.replace(sp.exp, centred)
-        for plain, exponent in split_forms(expressions, variable, choice)
-    )
+    plains, exponents = zip(*split_forms(expressions, variable, choice), strict=True)
+    plains = tuple(plain.replace(sp.exp, centred) for plain in plains)
+    if apart:
+        return plains + exponents
+    return tuple(plain * centred(own) if own != 0 else plain for plain, own in zip(plains, exponents, strict=True))
 
 
 class Chooser:
@@ -173,8 +183,8 @@ class Chooser:
 class Enclosure:
     """Formulas on complex boxes. A finite result encloses their values, and proves them holomorphic there."""
 
-    def __init__(self, expressions: Sequence[sp.Expr], variable: sp.Symbol, scope: Scope) -> None:
-        self._expressions, self._variable, self._scope = tuple(expressions), variable, scope
+    def __init__(self, expressions: Sequence[sp.Expr], variable: sp.Symbol, scope: Scope, apart: bool = False) -> None:
+        self._expressions, self._variable, self._scope, self._apart = tuple(expressions), variable, scope, apart
         self._choose = Chooser(expressions, variable, scope)
         self._compiled: dict[Choice, Compiled] = {}
 
@@ -182,6 +192,6 @@ class Enclosure:
         """The form that suits boxes around a real point; call it with a box and any point inside that box."""
         choice = self._choose(point)
         if choice not in self._compiled:
-            forms = box_forms(self._expressions, self._variable, choice)
+            forms = box_forms(self._expressions, self._variable, choice, self._apart)
             self._compiled[choice] = Compiled(forms, [self._variable, CENTRE], self._scope, on_boxes=True)
         return self._compiled[choice]

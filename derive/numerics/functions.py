@@ -70,6 +70,13 @@ def _incomplete_beta(regularized: bool) -> Special:
     return Special(ball, point, holomorphic)
 
 
+def _polygamma(order: Any, z: Any) -> Any:
+    at = _through_complex(lambda order, z: z.polygamma(order))
+    if isinstance(z, arb) and z > 0 and z.rel_accuracy_bits() < 20:  # it is monotone; Arb gives up on a wide ball
+        return at(order, z.lower()).union(at(order, z.upper()))
+    return at(order, z)
+
+
 def _hurwitz_zeta(s: Any, a: Any = 1) -> Any:
     return s.zeta(a)
 
@@ -112,7 +119,7 @@ SPECIALS: dict[type, Special] = {
     sp.beta: Special(lambda a, b: a.gamma() * b.gamma() * (a + b).rgamma(), mpmath.beta, _meromorphic),
     sp.RisingFactorial: Special(lambda x, n: x.rising(n), mpmath.rf, _meromorphic),
     sp.FallingFactorial: Special(lambda x, n: (x - n + 1).rising(n), mpmath.ff, _meromorphic),
-    sp.polygamma: Special(_through_complex(lambda order, z: z.polygamma(order)), mpmath.psi, _right_half_plane),
+    sp.polygamma: Special(_polygamma, mpmath.psi, _right_half_plane),
     sp.zeta: Special(_through_complex(_hurwitz_zeta), mpmath.zeta, _right_half_plane),
     sp.lowergamma: Special(lambda s, z: z.gamma_lower(s), lambda s, z: mpmath.gammainc(s, 0, z), _right_half_plane),
     sp.uppergamma: Special(lambda s, z: z.gamma_upper(s), mpmath.gammainc, _right_half_plane),

@@ -9,7 +9,7 @@ import sympy as sp
 from flint import acb
 from gmpy2 import mpq
 
-from derive.numerics.arithmetic import Exact
+from derive.numerics.arithmetic import BOXES, Exact
 from derive.numerics.charts import STEP, Asymptotics, End, Integrands
 from derive.numerics.compiling import Compiled
 from derive.numerics.failures import Unbounded
@@ -141,7 +141,7 @@ def _isolate(
     def place(u: Exact) -> sp.Expr:
         return origin + unit * to_sympy(u)
 
-    enclosure = Enclosure([expression, expression.diff(variable)], variable, scope)
+    enclosure = Enclosure([expression, expression.diff(variable)], variable, scope, apart=True)
     value_at = Compiled([expression], [variable], scope)
     brackets: list[tuple[sp.Expr, sp.Expr]] = []
     pending = [(first, last)]
@@ -151,7 +151,9 @@ def _isolate(
         left, right = pending.pop()
         ends = scope.number(place(left)), scope.number(place(right))
         box = arithmetic.hull(*ends)
-        value, slope = enclosure.near(box.mid())(acb(box), acb(box.mid()))
+        value, slope, *exponents = enclosure.near(box.mid())(acb(box), acb(box.mid()))
+        if not all(exponent.is_finite() for exponent in exponents):
+            value = BOXES.nan
         if value.is_finite() and not value.real.contains(0):
             continue
         signs = {arithmetic.sign(value_at(end)[0]) for end in ends}

@@ -42,12 +42,34 @@ _PREAMBLE = rf"""\documentclass[11pt,a4paper]{{article}}
 """
 _ESCAPES = {
     **{char: "\\" + char for char in "#$%&_{}"},
-    "\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", '"': "''", "`": "'",
-    "<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}", "[": "{[}", "]": "{]}", "\n": " ", "\t": " ",
-    "–": "--", "—": "---", "−": "--", "‘": "`", "’": "'", "“": "``", "”": "''", "…": r"\dots{}", "\u00a0": "~",
+    "\\": r"\textbackslash{}",
+    "~": r"\textasciitilde{}",
+    "^": r"\textasciicircum{}",
+    '"': "''",
+    "`": "'",
+    "<": r"\textless{}",
+    ">": r"\textgreater{}",
+    "|": r"\textbar{}",
+    "[": "{[}",
+    "]": "{]}",
+    "\n": " ",
+    "\t": " ",
+    "–": "--",
+    "—": "---",
+    "−": "--",
+    "‘": "`",
+    "’": "'",
+    "“": "``",
+    "”": "''",
+    "…": r"\dots{}",
+    "\u00a0": "~",
     **{
         char: rf"\ensuremath{{{name}}}"
-        for char, name in zip("≤≥≠≈∝∞∈×±", [r"\leq", r"\geq", r"\neq", r"\approx", r"\propto", r"\infty", r"\in", r"\times", r"\pm"], strict=True)
+        for char, name in zip(
+            "≤≥≠≈∝∞∈×±",
+            [r"\leq", r"\geq", r"\neq", r"\approx", r"\propto", r"\infty", r"\in", r"\times", r"\pm"],
+            strict=True,
+        )
     },
 }
 

@@ -64,8 +64,8 @@ def _block(block: Block) -> str:
 
 def _steps(steps: Steps) -> str:
     lines: list[str] = []
-    for heading, chains in steps.sections():
-        lines += ["", _block(Heading(heading))] * bool(heading)
+    for number, (heading, chains) in enumerate(steps.sections(), 1):
+        lines += ["", f"{number}. {heading}"] * bool(heading)
         for step in (step for chain in chains for step in chain):
             lines += [_wrapped(as_sentence(step.reason))] * bool(step.reason)
             lines.append(f"    {_claim(step.claim)}  [{verdict_word(step)}]")

@@ -26,6 +26,7 @@ LATEX_RELATIONS = {
 }
 _TALL = re.compile(r"\\(frac|int|sum|prod|binom|begin|left)")
 _LONGEST_RAISED_EXPONENT = 22  # characters of LaTeX; a longer one is set as exp(...)
+_STAR = "⋆"  # holds the place of the star in p*, which is neither a product nor a power
 
 
 def ordered_terms(total: sp.Add) -> list[sp.Expr]:
@@ -34,10 +35,32 @@ def ordered_terms(total: sp.Add) -> list[sp.Expr]:
         return list(total.args)
     terms = total.as_ordered_terms()
     if len(terms) == 2:
-        terms.sort(key=lambda term: (term.could_extract_minus_sign(), not term.is_Atom or term.is_Number))
+        is_short = sp.count_ops(total) < 6  # x + 1, but 1 + (a long fraction)
+        terms.sort(
+            key=lambda term: (term.could_extract_minus_sign(), not term.is_Atom or (term.is_Number and is_short))
+        )
+    elif sp.S.One in terms and (probability := next((t for t in terms if (-t).is_Symbol), None)):
+        terms.sort(key=lambda term: (term != 1, term != probability))
     elif terms[0].could_extract_minus_sign():
         terms.sort(key=lambda term: term.could_extract_minus_sign())
     return terms
+
+
+class _RootOfTwoPi(sp.Symbol):
+    def _latex(self, printer: Any) -> str:
+        return r"\sqrt{2 \pi}"
+
+    def _sympystr(self, printer: Any) -> str:
+        return "sqrt(2*pi)"
+
+
+def _conventional(product: sp.Expr) -> sp.Expr:
+    """SymPy holds the normal law's 1/sqrt(2 pi) as sqrt(2)/(2 sqrt(pi))."""
+    if not (product.is_Mul and sp.sqrt(2) in product.args and 1 / sp.sqrt(sp.pi) in product.args):
+        return product
+    coefficient, rest = product.as_coeff_Mul()
+    others = [factor for factor in rest.args if factor not in (sp.sqrt(2), 1 / sp.sqrt(sp.pi))]
+    return product if coefficient.q % 2 else sp.Mul(2 * coefficient, *others, 1 / _RootOfTwoPi("2pi"))
 
 
 def _primed(derivative: sp.Derivative) -> str | None:
@@ -87,6 +110,8 @@ class _Latex(LatexPrinter):
         return self._call(self._name(name), expr.args, exp)
 
     def _print_Mul(self, expr: sp.Mul) -> str:
+        if (conventional := _conventional(expr)) is not expr:
+            return self._print(conventional)
         text = super()._print_Mul(expr)
         return re.sub(r"\\left\(([^()]*?)\\right\)", lambda match: self._enclosed(match[1]), text)
 
@@ -123,6 +148,14 @@ class _Latex(LatexPrinter):
         body = body if expr.expr.is_Function or expr.expr.is_Atom else self._enclosed(body, "[", "]")
         return rf"\frac{{{d}{f'^{{{order}}}' * (order > 1)}}}{{{below}}} {body}"
 
+    def _print_Subs(self, expr: sp.Subs) -> str:
+        if isinstance(expr.expr, sp.Derivative) and (primes := _primed(expr.expr)):
+            return self._call(self._name(expr.expr.expr.func.__name__) + primes, expr.point, None)
+        return super()._print_Subs(expr)
+
+    def _print_lerchphi(self, expr: sp.Expr, exp: str | None = None) -> str:
+        return self._call(r"\Phi", expr.args, exp)
+
     def _print_Integral(self, expr: sp.Integral) -> str:
         signs = "".join(
             r"\int" + (f"_{{{self._print(ends[0])}}}^{{{self._print(ends[1])}}}" if len(ends) == 2 else "")
@@ -149,9 +182,23 @@ class _Text(StrPrinter):
         return f"{mpz(expr.p)}/{mpz(expr.q)}" if expr.q != 1 else mpz(expr.p).digits()
 
     def _print_Symbol(self, expr: sp.Symbol) -> str:
-        return expr.name.replace("^*", "*")
+        return expr.name.replace("^*", _STAR)
 
     _print_Dummy = _print_Symbol
+
+    def _print_Mul(self, expr: sp.Mul) -> str:
+        conventional = _conventional(expr)
+        return super()._print_Mul(expr) if conventional is expr else self._print(conventional)
+
+    def _print_Pow(self, expr: sp.Pow, rational: bool = False) -> str:
+        if expr.exp.is_Integer and expr.exp < -1:
+            return f"1/{self._print(sp.Pow(expr.base, -expr.exp, evaluate=False))}"
+        return super()._print_Pow(expr, rational)
+
+    def _print_Subs(self, expr: sp.Subs) -> str:
+        if isinstance(expr.expr, sp.Derivative) and (primes := _primed(expr.expr)):
+            return f"{expr.expr.expr.func.__name__}{primes}({self._print(expr.point[0])})"
+        return super()._print_Subs(expr)
 
     def _print_Abs(self, expr: sp.Abs) -> str:
         return f"|{self._print(expr.args[0])}|"
@@ -193,4 +240,4 @@ def latex_of(expression: sp.Basic) -> str:
 
 
 def text_of(expression: sp.Basic) -> str:
-    return _Text().doprint(expression).replace("**", "^")
+    return _Text().doprint(expression).replace("**", "^").replace(f"{_STAR}*", "* ").replace(_STAR, "*")

@@ -1,0 +1,279 @@
+"""The minimax rule among finitely many actions: found roughly on a mesh, then solved exactly or with enclosures."""
+
+from __future__ import annotations
+
+import math
+from bisect import bisect
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import groupby, pairwise
+
+import sympy as sp
+from gmpy2 import mpq
+
+from derive.core.values import Value
+from derive.minimax.decisions.menu import Menu
+from derive.minimax.decisions.optimality import BayesCheck
+from derive.minimax.decisions.partition import Node, Partition, Stretch, read_partition
+from derive.minimax.decisions.rational import exact_rule
+from derive.minimax.decisions.softening import rough_rule
+from derive.minimax.decisions.thresholds import MenuLine, Thresholds
+from derive.minimax.discretisation import Setting, Table
+from derive.minimax.experiment import Experiment
+from derive.minimax.finite import FiniteSolver
+from derive.minimax.game import Choice, Optimum
+from derive.minimax.line import Lump, is_flat
+from derive.minimax.mean_loss import squared_error
+from derive.minimax.symmetry import mirror_of
+from derive.numerics import digits_of, digits_of_all
+from derive.numerics.arithmetic import ARB_ESTIMATES, Arithmetic, Exact, Number, arithmetics_of
+from derive.numerics.failures import Imprecise
+from derive.numerics.mesh import WORKING_GUARD
+from derive.numerics.rounding import settle
+from derive.numerics.rules import available_degree
+from derive.numerics.scope import to_sympy
+
+_MESH_BITS, _SEARCH_BITS = 40, 160
+_MOST_REPAIRS = 8
+_MOST_DENSITY = 16
+_FEW_CHOICES = 100
+_NOT_UNIQUE = "The rule is Bayes for a range of priors, so the least-favorable prior need not be unique; this is one."
+
+
+@dataclass(frozen=True)
+class _Sketch:
+    partition: Partition
+    weights: list[Number]
+    active: tuple[int, ...]
+    level: Number
+
+
+def solve_menu(experiment: Experiment, menu: Menu, digits: int, engine: str) -> Optimum:
+    solver, rough = _MenuSolver(experiment, menu), arithmetics_of(engine)[-1]
+    atoms, count = tuple(digits_of_all(menu.values, digits, engine)), len(menu.values)
+    with rough.precision(_SEARCH_BITS):
+        line = MenuLine(experiment, menu.values, rough, _SEARCH_BITS - WORKING_GUARD, menu)
+        lumps = line.rational_lumps()
+    if lumps and (exact := exact_rule(menu, lumps, solver.rough_weights(lumps, rough))):
+        *weights, risk = digits_of_all([*map(to_sympy, exact.weights), to_sympy(exact.risk)], digits)
+        choices = tuple(_by_lump(line, lumps, exact.shares, digits))
+        return Optimum(atoms, tuple(weights), risk, (_NOT_UNIQUE,) * (not exact.is_unique), choices=choices)
+    numbers = settle(solver, digits, engine)
+    choices = tuple(solver.choices(iter(numbers[count + 1 :])))
+    return Optimum(atoms, tuple(numbers[:count]), numbers[count], solver.notes, choices=choices)
+
+
+def _whole(count: sp.Expr) -> Value | None:
+    return None if count.is_infinite else Value.whole(int(count))
+
+
+def _by_lump(line: MenuLine, lumps: Sequence[Lump], shares: list[dict[int, Exact]], digits: int) -> Iterator[Choice]:
+    for own, run in groupby(zip(lumps, shares, strict=True), key=lambda pair: pair[1]):
+        members = [lump for lump, _ in run]
+        ends = members[0].lower, members[-1].upper
+        lower, upper = (_whole(end) if line.integers or end.is_infinite else digits_of(end, digits) for end in ends)
+        for action, chance in own.items():
+            yield Choice(
+                lower, upper, line.menu.actions[action], None if chance == 1 else digits_of(to_sympy(chance), digits)
+            )
+
+
+class _MenuSolver:
+    """Call it with the bits wanted: it returns the weights, the minimax risk, and the numbers that `choices` needs."""
+
+    def __init__(self, experiment: Experiment, menu: Menu) -> None:
+        self._experiment, self._menu = experiment, menu
+        self._sketches: dict[Arithmetic, _Sketch] = {}
+        self._density, self._failed = 1, False
+        self._layout: list[tuple[sp.Expr | None, sp.Expr | None, int, bool]] = []
+        self.notes: tuple[str, ...] = ()
+
+    def __call__(self, bits: int, arithmetic: Arithmetic) -> list[Number]:
+        rough = ARB_ESTIMATES if arithmetic.rigorous else arithmetic
+        if self._failed and self._density < _MOST_DENSITY:
+            self._density *= 4
+            self._sketches.clear()
+        precision = bits + 12 + WORKING_GUARD + self._experiment.guard_bits
+        with arithmetic.precision(precision):
+            line = MenuLine(self._experiment, self._menu.values, arithmetic, bits + 12, self._menu)
+            if numbers := self._at_even_odds(line):
+                return numbers
+            sketch, self._failed = self.sketch(rough), True
+            for _ in range(_MOST_REPAIRS):
+                system = Thresholds(line, sketch.partition, sketch.weights, sketch.active, sketch.level)
+                root, level = system.solved(bits + 8, precision, math.inf)
+                partition, moves = sketch.partition, system.others(root)
+                moved = dict(zip(partition.free, system.places(moves), strict=True))
+                places = [
+                    moved[i] if i in moved else line.scope.number(own) for i, own in enumerate(partition.boundaries)
+                ]
+                if not all(left < right for left, right in pairwise(places)):
+                    raise Imprecise("two boundaries of the rule have crossed")
+                prior = dict(zip(sketch.active, system.prior(root), strict=True))
+                rounded = dict(zip(partition.free, system.exact_places(moves), strict=True))
+                current = replace(
+                    partition, boundaries=tuple(rounded.get(i, b) for i, b in enumerate(partition.boundaries))
+                )
+                weights = [arithmetic.midpoint(prior.get(i, weight)) for i, weight in enumerate(sketch.weights)]
+                repaired = BayesCheck(line, current, places, prior).repaired()
+                sketch = self._sketches[rough] = replace(sketch, partition=repaired or current, weights=weights)
+                if repaired is None:
+                    self._require_lower_elsewhere(system, prior, moves, level)
+                    self._failed, total = False, arithmetic.total(prior.values())
+                    shares = {i: mass / total if len(prior) > 1 else sp.S.One for i, mass in prior.items()}
+                    rule = self._lay_out(line, current, places)
+                    return [*(shares.get(i, sp.S.Zero) for i in range(len(weights))), level, *rule]
+        raise Imprecise("the rule could not be shown to be Bayes")
+
+    def _require_lower_elsewhere(
+        self, system: Thresholds, prior: dict[int, Number], moves: list[Number], level: Number
+    ) -> None:
+        arithmetic, before = system.arithmetic, system.places(system.evaluated_at)
+        after = system.places(moves)
+        between, shifts = (
+            list(map(arithmetic.hull, before, after)),
+            [new - old for new, old in zip(after, before, strict=True)],
+        )
+        for index, risk in enumerate(system.all_risks):
+            if index not in prior and not risk + arithmetic.dot(system.risk_slopes(index, between), shifts) < level:
+                raise Imprecise("a value with no weight could not be shown to have a smaller risk")
+
+    def _lay_out(self, line: MenuLine, partition: Partition, places: list[Number]) -> list[Number]:
+        """Records the rows of the rule. Returns the boundaries on a continuum, or the chances at shared counts."""
+        ends: list = [line.ends[0], *partition.boundaries, line.ends[1]]
+        if not line.integers:
+            self._layout = [(None, None, action, False) for action in partition.actions]
+            numbers = [line.scope.rational(own) if isinstance(own, sp.Basic) else None for own in partition.boundaries]
+            exact = [place if own is None else to_sympy(own) for own, place in zip(numbers, places, strict=True)]
+            return self._centred(line, exact)
+        self._layout, chances = [], []
+        numbers = [line.scope.number(ends[0]), *places, line.scope.number(ends[-1])]
+        for action, (lower, upper), (low, high) in zip(
+            partition.actions, pairwise(ends), pairwise(numbers), strict=True
+        ):
+            first = lower if isinstance(lower, sp.Basic) else line.cell_of(low) + 1
+            last = upper if isinstance(upper, sp.Basic) else line.cell_of(high)
+            if last < first:
+                rows = [(last, last, high - low)]
+            else:
+                rows = [] if isinstance(lower, sp.Basic) else [(first - 1, first - 1, int(first) - low)]
+                rows += [(first, last - 1, None)] * bool(first < last)
+                rows += [] if isinstance(upper, sp.Basic) else [(last, last, high - int(last))]
+            self._layout += [(start, stop, action, chance is not None) for start, stop, chance in rows]
+            chances += [chance for *_, chance in rows if chance is not None]
+        return chances
+
+    def _centre(self, line: MenuLine) -> Exact | None:
+        """Of the statistic, if the problem is its own mirror image. Its minimax rule is then symmetric too."""
+        values = self._menu.values
+        image = mirror_of(self._experiment, values[0] + values[-1]) if self._menu.is_mirrored() else None
+        return None if image is None else line.scope.rational(sp.expand((image + line.variable) / 2))
+
+    def _centred(self, line: MenuLine, places: list[Number]) -> list[Number]:
+        middle = len(places) // 2
+        if len(places) % 2 and not isinstance(places[middle], sp.Basic) and (centre := self._centre(line)) is not None:
+            gap = abs(places[middle] - line.arithmetic.number(centre))
+            # On a flat piece the rule is not unique, and the one that was found need not be the symmetric one.
+            if not gap > (abs(places[middle]) + 1) * line.arithmetic.power_of_two(-line.bits // 2):
+                places[middle] = to_sympy(centre)
+        return places
+
+    def _at_even_odds(self, line: MenuLine) -> list[Number] | None:
+        """Two values that mirror each other have equal risks under the rule that splits the line at its centre."""
+        if len(self._menu.values) != 2 or len(self._menu.actions) != 2 or (centre := self._centre(line)) is None:
+            return None
+        place = centre + mpq(line.integers, 2)
+        between_counts = line.integers and place.denominator == 1
+        for actions in ((0, 1), (1, 0)):
+            partition = Partition(actions, (to_sympy(place) if between_counts else place,))
+            places = [line.arithmetic.number(place)]
+            if BayesCheck(line, partition, places, {0: sp.S.Half, 1: sp.S.Half}).repaired() is None:
+                self.notes = (_NOT_UNIQUE,) * between_counts
+                rule = self._lay_out(line, partition, places)
+                return [sp.S.Half, sp.S.Half, line.risks(actions, [to_sympy(place)], line.bits)[0], *rule]
+        return None
+
+    def rough_weights(self, lumps: Sequence[Lump], arithmetic: Arithmetic) -> list[float]:
+        if len(lumps) * len(self._menu.actions) < _FEW_CHOICES:  # the programme can take them all
+            return [1 / len(self._menu.values)] * len(self._menu.values)
+        return list(map(float, self.sketch(arithmetic).weights))
+
+    def choices(self, numbers: Iterator[Value]) -> Iterator[Choice]:
+        lower = None
+        for position, (start, stop, action, shared) in enumerate(self._layout):
+            if start is None or stop is None:
+                upper = next(numbers) if position + 1 < len(self._layout) else None
+                yield Choice(lower, upper, self._menu.actions[action])
+                lower = upper
+            else:
+                yield Choice(_whole(start), _whole(stop), self._menu.actions[action], next(numbers) if shared else None)
+
+    def sketch(self, arithmetic: Arithmetic) -> _Sketch:
+        if arithmetic not in self._sketches:
+            with arithmetic.precision(_SEARCH_BITS + self._experiment.guard_bits):
+                self._sketches[arithmetic] = self._sketched(arithmetic)
+        return self._sketches[arithmetic]
+
+    def _table(self, arithmetic: Arithmetic) -> tuple[Table, list[Number]]:
+        """Squared error stands in for the loss, to find the scale of each weight and where the densities compete."""
+        values, loss = self._menu.values, squared_error(self._experiment.parameter)
+        weights, active = FiniteSolver(self._experiment, loss, values).search(20, arithmetic)
+        nearest = [min(active, key=lambda other, index=index: abs(other - index)) for index in range(len(values))]  # type: ignore[misc]
+        start = [weights[index] if weights[index] < 1e-4 else arithmetic.number(1) / len(values) for index in nearest]
+        total = arithmetic.total(start)
+        start = [arithmetic.midpoint(weight / total) for weight in start]
+        table = Setting(self._experiment, loss).table(
+            values, start, range(len(values)), _MESH_BITS * math.isqrt(self._density), arithmetic
+        )
+        cells = [
+            (panel, degree if panel.terms else available_degree(min(400, (degree or 0) * 2 * self._density)))
+            for panel, degree in table.mesh.cells
+        ]
+        mesh = replace(table.mesh, cells=cells, guard=_SEARCH_BITS)
+        return replace(table, mesh=mesh, masses=mesh.masses(table.densities)), start
+
+    def _sketched(self, arithmetic: Arithmetic) -> _Sketch:
+        line = MenuLine(self._experiment, self._menu.values, arithmetic, _SEARCH_BITS - 40, self._menu)
+        table, start = self._table(arithmetic)
+        masses = [list(map(arithmetic.midpoint, column)) for column in table.masses]
+        places = list(map(arithmetic.midpoint, table.mesh.values([line.variable])[0]))
+        starts = [arithmetic.midpoint(line.scope.number(piece.lower)) for piece in line.pieces]
+        homes = [max(0, bisect(starts, place) - 1) for place in places]
+        flat = [not piece.single and is_flat(piece.integrands.expressions, line.variable) for piece in line.pieces]
+        exact = [arithmetic.exact(place) if abs(arithmetic.size(place)) < 4000 else None for place in places]
+        exact = [mpq(0) if place == 0 else own for place, own in zip(places, exact, strict=True)]
+        lumpy = [
+            flat[home] or (line.integers and x is not None and x.denominator == 1)
+            for home, x in zip(homes, exact, strict=True)
+        ]
+        standing, shares = rough_rule(line.regrets, line.floors, masses, lumpy, start, arithmetic)
+        mixture = [arithmetic.midpoint(arithmetic.dot(standing.weights, node)) for node in zip(*masses, strict=True)]
+        stretches = []
+        for home in sorted(set(homes)):
+            if own := [i for i, x in enumerate(exact) if homes[i] == home and x is not None and mixture[i] > 0]:
+                largest = max(mixture[i] for i in own)
+                nodes = [
+                    Node(
+                        exact[i],
+                        mpq(float(mixture[i] / largest)),
+                        _among(shares[i], self._menu, standing.active),
+                        lumpy[i],
+                    )
+                    for i in own
+                ]
+                stretches.append(
+                    Stretch(line.pieces[home].lower, sorted(nodes, key=lambda node: node.place), flat[home])
+                )
+        return _Sketch(read_partition(stretches, line.integers), standing.weights, standing.active, standing.bayes_risk)
+
+
+def _among(shares: dict[int, float], menu: Menu, active: Sequence[int]) -> dict[int, float]:
+    """Where the loss is linear between values, one with no weight is the same as a mixture of its neighbours."""
+    moved = {action: share for action, share in shares.items() if action in active or not menu.interpolates}
+    for action in shares.keys() - moved.keys():
+        neighbours = menu.rivals(action, active)
+        low, high, own = (float(menu.actions[index]) for index in (neighbours[0], neighbours[-1], action))
+        upward = (own - low) / (high - low) if high > low else 1
+        for neighbour, part in ((neighbours[0], 1 - upward), (neighbours[-1], upward)):
+            moved[neighbour] = moved.get(neighbour, 0) + part * shares[action]
+    return moved
