@@ -6,6 +6,7 @@ DEFAULT_DIGITS = 30
 MOST_DIGITS = 10_000
 MOST_NUMBER_DIGITS = 20_000  # of any exact number that a formula writes or implies
 DEEPEST_NESTING = 60
+SECONDS_PER_STEP = 5.0  # of processor time, for judging one step
 MOST_ATOMS = 100  # values in a finite parameter space
 LARGEST_SAMPLE = 10**12
 MOST_CELLS = 1_000_000  # of a table
