@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import lru_cache
 from random import Random
 
 import sympy as sp
@@ -158,7 +159,7 @@ class _Unrolling:
             return self.members.setdefault(element, sp.Symbol(str(element), real=True))
         if isinstance(expr, sp.Sum | sp.Product):
             body, (variable, lower, upper) = outermost(expr)
-            if any(element.has(variable) for element in body.atoms(sp.Indexed)):
+            if any(element.has(*expr.variables) for element in expr.atoms(sp.Indexed)):
                 first, last = self._whole(lower, self._position), self._whole(upper, self._count)
                 if last - first > _MOST_TERMS or len(self.members) > _MOST_TERMS:
                     raise Unfinished("the sample is too large to write out")
@@ -219,16 +220,20 @@ def bearing_on(formulas: tuple[sp.Expr, ...], facts: tuple[sp.Basic, ...]) -> tu
     return tuple(fact for fact in order if fact not in waiting)
 
 
-def names_in(expr: sp.Basic) -> set[sp.Basic]:
+@lru_cache(maxsize=50_000)
+def names_in(expr: sp.Basic) -> frozenset[sp.Basic]:
     """Its free symbols, unknown functions and indexed families."""
     if isinstance(expr, UNKNOWNS):
-        return {head_of(expr)}.union(*map(names_in, arguments_of(expr)))
+        return frozenset({head_of(expr)}).union(*map(names_in, arguments_of(expr)))
     if expr.is_Symbol:
-        return {expr}
-    if isinstance(expr, sp.Limit):
-        return (names_in(expr.args[0]) - {expr.args[1]}) | names_in(expr.args[2])
-    names = set().union(*map(names_in, expr.args))
-    if isinstance(expr, (*BINDERS, sp.Subs)):
-        ends = expr.point if isinstance(expr, sp.Subs) else [end for _, *ends in expr.limits[-1:] for end in ends]
-        return (names - set(expr.variables)).union(*map(names_in, ends))
-    return names
+        return frozenset({expr})
+    if isinstance(expr, BINDERS):
+        names = names_in(expr.function)
+        for variable, *ends in expr.limits:
+            names = (names - {variable}).union(*map(names_in, ends))
+        return names
+    if isinstance(expr, sp.Limit | sp.Subs):
+        return (names_in(expr.args[0]) - names_in(expr.args[1])) | names_in(expr.args[2])
+    if isinstance(expr, sp.Lambda):
+        return names_in(expr.expr) - set(expr.variables)
+    return frozenset().union(*map(names_in, expr.args))

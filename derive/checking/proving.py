@@ -11,7 +11,7 @@ from derive.checking.field import Refined
 from derive.checking.normal_form import SIGNS_OF, NormalForm, Undetermined
 from derive.checking.signs import NONZERO
 from derive.checking.unfolding import Unfolding
-from derive.core.errors import Unfinished
+from derive.core.errors import DeriveError
 
 _MOST_RESTARTS = 12
 _MOST_SPLITS = 5
@@ -24,7 +24,7 @@ def prove(claim: Claim, context: Context) -> Verdict | None:
         written_out = Claim(unfold(claim.left), claim.relation, unfold(claim.right), claim.varying)
         if not _holds(written_out, tuple(map(unfold, context.facts)), context.integers, _MOST_SPLITS):
             return None
-    except Unfinished:
+    except DeriveError:
         return None
     # An oscillating integrand is how differentiating under the sign usually goes wrong.
     if any(body.has(sp.sin, sp.cos) for body in unfold.interchanged):

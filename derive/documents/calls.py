@@ -107,8 +107,19 @@ def _unit(reader: Reader, parts: list[Node]) -> tuple[list[sp.Expr], list[Node]]
         return operators.derivative(reader, first, read_factors(reader, rest[:bar])), rest[bar:]
     if first.kind == "number" and rest and _is_mixed_number(reader, rest[0]):
         return [reader.factor(first) + reader.factor(rest[0])], rest[1:]
+    if first.kind == "op":
+        return [-sp.Mul(*read_factors(reader, rest)) if first.text == "-" else sp.Mul(*read_factors(reader, rest))], []
     if not is_name(first):
         return [reader.factor(first)], rest
+    if str(first) == "Δ" and rest and is_name(rest[0]) and "Δ" not in reader.glossary.defined:
+        return [reader.raised(symbol(f"Δ{stem(rest[0])}"), rest[0].scripts()[2])], rest[1:]
+    if (
+        str(first) == "ln"
+        and rest
+        and str(rest[0]) == "𝓝"
+        and reader.choose("ln N", "", "ln N as the log-normal density")
+    ):
+        return _unit(reader, [Node("name", "ln𝓝"), *rest[1:]])
     if base.text in FUNCTIONS:
         return _elementary(reader, first, rest)
     if (

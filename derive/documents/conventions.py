@@ -60,6 +60,7 @@ class Conventions:
                 for convention in (
                     self._derived,
                     self._through_law,
+                    self._generic_law,
                     self._by_subscript,
                     self._of_sample,
                     self._by_bayes,
@@ -110,13 +111,11 @@ class Conventions:
                 )
         mean, variance, deviation = map(self._described, ("mean", "variance", "deviation"))
         if moment.term == variable and mean is not None:
-            yield _fixed(name, general(mean), f"{mean} as the mean of {atoms.written(str(variable))}", is_special=True)
+            yield _fixed(name, general(mean), f"{mean} as the mean of {atoms.written(str(variable))}")
         spread = variance if deviation is None else deviation**2
         if moment.term == variable**2 and spread is not None:
             value = spread + Expectation(variable, *moment.given) ** 2
-            yield _fixed(
-                name, general(value), f"{spread} as the variance of {atoms.written(str(variable))}", is_special=True
-            )
+            yield _fixed(name, general(value), f"{spread} as the variance of {atoms.written(str(variable))}")
 
     def _described(self, kind: str) -> sp.Expr | None:
         found = nearest(self.knowledge.described.get(kind, []), self.here)
@@ -131,6 +130,8 @@ class Conventions:
         letter, _, below = name.name.partition("_")
         if letter.endswith(atoms.BAR):
             yield from self._sample_mean(name, letter.removesuffix(atoms.BAR), below)
+        if letter in ("s", "S"):
+            yield from self._sample_spread(name, below.replace(",", ""))
         variables = [symbol(part) for part in below if self._is_random(symbol(part))]
         if letter in ("μ", "σ", "ρ") and variables and len(variables) == len(below.replace(",", "")) <= 2:
             first, last = variables[0], variables[-1]
@@ -153,14 +154,51 @@ class Conventions:
             yield _fixed(name, value, f"{letter.lower()} as the value of {letter}", is_special=True)
 
     def _sample_mean(self, name: sp.Basic, letter: str, below: str) -> Iterator[Rule]:
+        """x̄ for a sample, and ȳ_i for one group of a table."""
         glossary = self.knowledge.glossary
-        if (None,) in glossary.families.get(letter, ()) and (
-            not below or below == str(glossary.last_index.get(f"{letter}_{SLOT}"))
-        ):
-            count = Reader(glossary).value(glossary.last_index.get(f"{letter}_{SLOT}", Node("name", "n")))
-            index = sp.Dummy("i", real=True)
-            total = sp.Sum(atoms.family(f"{letter}_{SLOT}")[index], (index, 1, count))
-            yield _fixed(name, total / count, f"{name} as the sample mean")
+        if below == SLOT and (None, None) in glossary.families.get(letter, ()) and "j" in glossary.last_index:
+            group, count = symbol("i"), Reader(glossary).value(glossary.last_index["j"])
+            total = sp.Sum(atoms.family(f"{letter}_{SLOT * 2}")[group, _T], (_T, 1, count))
+            yield _fixed(name, sp.Lambda(group, total / count), f"{letter}{atoms.BAR}_i as a group's mean")
+        elif (sample := self._sample(letter)) and below in ("", str(sample[1])):
+            member, count = sample
+            yield _fixed(name, sp.Sum(member, (_T, 1, count)) / count, f"{name} as the sample mean")
+
+    def _sample(self, letter: str) -> tuple[sp.Expr, sp.Expr] | None:
+        """Its member number _T, and its size."""
+        glossary, spelling = self.knowledge.glossary, f"{letter}_{SLOT}"
+        if (None,) not in glossary.families.get(letter, ()):
+            return None
+        return atoms.family(spelling)[_T], Reader(glossary).value(glossary.last_index.get(spelling, Node("name", "n")))
+
+    def _sample_spread(self, name: sp.Basic, below: str) -> Iterator[Rule]:
+        """s_x and s_xy, with n - 1 or n below."""
+        samples = [found for letter in below if (found := self._sample(letter))]
+        if not 0 < len(samples) == len(below) <= 2:
+            return
+        first, last = (atoms.family(f"{c}_{SLOT}")[_T] - symbol(c + atoms.BAR) for c in (below[0], below[-1]))
+        count = samples[0][1]
+        for divisor in (count - 1, count):
+            spread = sp.Sum(first * last, (_T, 1, count)) / divisor
+            value = spread if len(below) == 2 else sp.sqrt(spread)
+            yield _fixed(name, value, f"{name} as the sample's, over {divisor}", is_special=True)
+
+    def _generic_law(self, name: sp.Basic, call: Call) -> Iterator[Rule]:
+        """M_X as a mean, f_X as the slope of F_X, and F_Y where Y is a function of X."""
+        if call.below.kind != "name" or not self._is_random(variable := symbol(call.below.text)) or call.primes:
+            return
+        glossary, variables = self.knowledge.glossary, _variables(call)
+        point, whole = variables[0], f"F_{variable}({SLOT})"
+        if call.base == "M" and len(variables) == 1:
+            yield _fixed(name, sp.Lambda(point, Expectation(sp.exp(point * variable))), f"M_{variable} as a mean")
+        if call.base in ("F", "f") and len(variables) == 1:
+            for rule in self.knowledge.definitions_of(variable)[:1] or self.knowledge.rules.get(variable, [])[:1]:
+                event = (sp.Le if call.base == "F" else sp.Eq)(rule.meaning(Reader(glossary)), point, evaluate=False)
+                if (value := probability.of_event(event, glossary)) is not None:
+                    yield _fixed(name, sp.Lambda(point, value), f"{name.name.partition('(')[0]} as a probability", True)
+        if call.base == "f" and len(variables) == 1 and whole in glossary.calls:
+            slope = sp.Derivative(atoms.function(whole)(point), point)
+            yield _fixed(name, sp.Lambda(point, slope), f"f_{variable} as the slope of F_{variable}", is_special=True)
 
     def _derived(self, name: sp.Basic, call: Call) -> Iterator[Rule]:
         """f′ from f."""

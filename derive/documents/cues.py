@@ -15,7 +15,7 @@ _DISOWNED = re.compile(
     r"\b(false|wrong|incorrect\w*|mistak\w+|erroneous\w*|fallac\w+|tempting|not (?:true|the case|hold)|(?:cannot|can't|do not|don't) (?:write|say|conclude))\b"
 )
 _IN_A_CASE = re.compile(
-    r"\b(if|when|whenever|case|cases|under|suppose|assum\w+|let|setting|example|instead|otherwise|for|now)\b"
+    r"\b(if|when|whenever|case|cases|under|suppose|assum\w+|let|setting|example|instead|otherwise|for|now|defined|definition)\b"
 )
 _LOOSELY = re.compile(
     r"\b(constants?|up to|ignor\w+|dropp?\w*|omit\w*|neglect\w*|approximat\w+|asymptot\w+|irrelevant)\b"

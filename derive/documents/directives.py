@@ -4,11 +4,16 @@ from __future__ import annotations
 
 import re
 
+import sympy as sp
+from sympy.logic.boolalg import Boolean
+
+from derive.core.errors import InputError
 from derive.documents.formulas import Formula, macros_of, read_maths
 from derive.documents.sources import Source
 from derive.documents.statements import Statement, find_statements
 from derive.notation.latex.tokens import Unreadable
 from derive.notation.latex.vocabulary import SIGNS
+from derive.notation.plain import parse_condition, symbol
 
 _WORDS = {
     "in": r"\in",
@@ -40,6 +45,23 @@ def given_formulas(source: Source) -> tuple[list[Statement], list[tuple[int, str
         except Unreadable as error:
             problems.append((offset, f"the directive was not read: {error}"))
     return statements, problems
+
+
+def read_assumption(condition: str | sp.Basic) -> tuple[sp.Basic, ...]:
+    """A condition in the problem language, in the names that a document would use: θ for theta."""
+    try:
+        fact = parse_condition(condition) if isinstance(condition, str) else condition
+    except InputError as error:
+        raise InputError(f"in the assumption {condition!r}: {error}") from None
+    if not isinstance(fact, Boolean) or fact is sp.false or fact.is_Symbol:
+        raise InputError(f"the assumption {str(condition)!r} is not a condition that can hold")
+    names = {name: symbol(re.sub("[A-Za-z]{2,}", _as_letter, name.name)) for name in fact.free_symbols}
+    return tuple(sp.And.make_args(fact.xreplace(names)))
+
+
+def _as_letter(match: re.Match[str]) -> str:
+    kind, text = SIGNS.get("\\" + match[0], ("", ""))
+    return text if kind == "NAME" else match[0]
 
 
 def _as_latex(match: re.Match[str]) -> str:

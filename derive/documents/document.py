@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -11,15 +12,17 @@ import sympy as sp
 
 from derive.checking.claims import Outcome, Verdict
 from derive.core.errors import OutOfTime
+from derive.core.limits import SECONDS_PER_STEP
 from derive.core.timelimit import within
 from derive.documents import cues
 from derive.documents.conventions import Conventions
+from derive.documents.desk import Desk
 from derive.documents.directives import given_formulas
 from derive.documents.formulas import find_formulas
 from derive.documents.knowledge import Knowledge
 from derive.documents.readings import Setting
 from derive.documents.report import Finding
-from derive.documents.review import Review
+from derive.documents.review import review
 from derive.documents.sources import load
 from derive.documents.statements import Statement, find_statements
 from derive.notation.latex.tidying import CITED
@@ -32,7 +35,7 @@ _OPENING = re.compile(r"(?:\\[A-Za-z]+\*?\s*\{?|\{)+\s*$")
 @dataclass(frozen=True)
 class Options:
     assumptions: tuple[sp.Basic, ...] = ()
-    seconds: float = 5.0  # of processor time for one step
+    seconds: float = SECONDS_PER_STEP
 
 
 class Document:
@@ -54,7 +57,8 @@ class Document:
         ]
         spans += [(offset, offset, problem) for offset, problem in (*self.source.problems, *problems)]
         self.problems = [
-            self._finding(start, start, end, Verdict(Outcome.UNREADABLE, problem)) for start, end, problem in spans
+            (start, self._finding(start, start, end, Verdict(Outcome.UNREADABLE, problem)))
+            for start, end, problem in spans
         ]
         self._prose: dict[int, tuple[int, int]] = {}
         for before, formula, after in zip([None, *formulas], formulas, [*formulas[1:], None], strict=False):
@@ -63,15 +67,19 @@ class Document:
         self._allowed: dict[int, tuple[bool, bool]] = {}
 
     @cached_property
-    def review(self) -> Review:
-        return Review(Knowledge.of(self.statements), self._setting_at, self._line_of, self.options.seconds / 2)
+    def desk(self) -> Desk:
+        return Desk(Knowledge.of(self.statements), self._setting_at, self._line_of)
+
+    def release(self) -> None:
+        """Free what was worked out for judging it."""
+        self.__dict__.pop("desk", None)
 
     def _setting_at(self, statement: Statement) -> Setting:
         section = statement.formula.section
         if section not in self._allowed:
             prose = self.source.visible[slice(*self._prose[section])]
             self._allowed[section] = bool(cues.INDEPENDENT.search(prose)), bool(cues.ALIKE.search(prose))
-        return Setting(Conventions(self.review.knowledge, statement), *self._allowed[section], self.options.assumptions)
+        return Setting(Conventions(self.desk.knowledge, statement), *self._allowed[section], self.options.assumptions)
 
     def _line_of(self, statement: Statement) -> str:
         place = self.source.place(statement.start)
@@ -82,13 +90,20 @@ class Document:
         )
 
     def verdict(self, position: int) -> Verdict:
-        review = self.review
+        desk = self.desk
         try:
-            return within(self.options.seconds, lambda: review.verdict(*self.links[position]))
+            return within(self.options.seconds, lambda: review(desk, *self.links[position]))
         except OutOfTime as error:
             return Verdict(Outcome.UNDECIDED, str(error))
         except RecursionError:
             return Verdict(Outcome.UNDECIDED, "its definitions are nested too deeply")
+        except Exception as error:  # SymPy can fail in any way on a strange formula, and the other steps still count
+            return Verdict(Outcome.UNDECIDED, f"it could not be evaluated ({type(error).__name__}: {error})")
+
+    def findings(self, verdicts: Sequence[Verdict]) -> list[Finding]:
+        """With what could not be read at all, in the order of the text."""
+        steps = [(s.relations[k].start, self.finding(n, verdicts[n])) for n, (s, k) in enumerate(self.links)]
+        return [finding for _, finding in sorted([*steps, *self.problems], key=lambda pair: pair[0])]
 
     def finding(self, position: int, verdict: Verdict) -> Finding:
         statement, link = self.links[position]

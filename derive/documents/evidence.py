@@ -9,7 +9,7 @@ from sympy.core.function import AppliedUndef, UndefinedFunction
 
 from derive.checking.claims import Claim, Relation
 from derive.checking.instances import names_in
-from derive.checking.judge import check
+from derive.checking.judge import decide
 from derive.checking.unfolding import BINDERS
 from derive.documents import atoms
 from derive.documents.knowledge import Rule
@@ -26,17 +26,37 @@ class Failure:
     unexplained: frozenset[sp.Basic]
     is_doubtful: bool  # a relation among its names may have been stated in words
 
+    @property
+    def is_placed(self) -> bool:
+        """Whether the document gives the domain of every name, so that the witness is surely inside it."""
+        reading = self.attempt.reading
+        names = names_in(sp.Tuple(*reading.written_out))
+        return all(name in reading.domains.placed or atoms.is_decimal(name) for name in names)
+
+    @property
+    def may_be_outside(self) -> bool:
+        """Whether it held elsewhere, and the witness may lie outside a domain that was left unsaid."""
+        witness = self.attempt.verdict.witness
+        return witness is not None and witness.holds_elsewhere and not self.is_placed
+
+    @property
+    def is_clear(self) -> bool:
+        return not (self.unexplained or self.is_doubtful or self.may_be_outside)
+
 
 def best_failure(search: Search) -> Failure | None:
-    """Of the main readings that rest only on what is in force, the fullest with the least left unexplained."""
-    if any("time limit" in attempt.verdict.reason for attempt in search.main):
-        return None
-    failures = [
-        Failure(attempt, _unexplained(attempt.reading, search.seconds), _is_doubtful(attempt.reading))
-        for attempt in reversed(search.main)
-        if attempt.verdict.witness and _is_in_force(attempt.reading)
-    ]
+    """Of the main readings that rest only on what is in force, the plainest with the least left unexplained."""
+    attempts = [attempt for attempt in search.main if attempt.verdict.witness and _is_in_force(attempt.reading)]
+    # The witness of a plain reading could break a definition that ties two of its names.
+    attempts.sort(key=lambda attempt: _ignores_a_tie(attempt.reading, search))
+    failures = (Failure(attempt, _unexplained(attempt.reading), _is_doubtful(attempt.reading)) for attempt in attempts)
     return min(failures, key=lambda failure: (len(failure.unexplained), failure.is_doubtful), default=None)
+
+
+def _ignores_a_tie(reading: Reading, search: Search) -> bool:
+    names, fullest = names_in(sp.Tuple(*reading.written_out)), search.ladder[-1]
+    meanings = (fullest.definitions[fullest.rules[name].key] for name in names & fullest.rules.keys())
+    return any(not names.isdisjoint(fullest.reach(meaning)) for meaning in meanings)
 
 
 def _is_in_force(reading: Reading) -> bool:
@@ -70,7 +90,7 @@ def _unknowns(expr: sp.Basic, reading: Reading) -> set[sp.Basic]:
     return names
 
 
-def _unexplained(reading: Reading, seconds: float) -> frozenset[sp.Basic]:
+def _unexplained(reading: Reading) -> frozenset[sp.Basic]:
     sides, question = reading.written_out, reading.question
     left, right = (_unknowns(side, reading) for side in sides[:2])
     if question.premise:
@@ -84,7 +104,7 @@ def _unexplained(reading: Reading, seconds: float) -> frozenset[sp.Basic]:
         return frozenset(lone - reading.domains.placed)
     if any(rule.statement is None and "~" in rule.words for rule in reading.rules.values()):
         lone -= _parameters(reading)
-    return frozenset(name for name in lone if _matters(name, sides[name in right], reading, seconds))
+    return frozenset(name for name in lone if _matters(name, sides[name in right], reading))
 
 
 def _is_unknown_number(name: sp.Basic, reading: Reading) -> bool:
@@ -108,7 +128,7 @@ def _parameters(reading: Reading) -> set[sp.Basic]:
     )
 
 
-def _matters(name: sp.Basic, side: sp.Expr, reading: Reading, seconds: float) -> bool:
+def _matters(name: sp.Basic, side: sp.Expr, reading: Reading) -> bool:
     """Whether the side's value changes with the name, as that of σ²/σ² does not."""
     moments = reading.setting.conventions.knowledge.moments
     affected = (
@@ -129,7 +149,7 @@ def _matters(name: sp.Basic, side: sp.Expr, reading: Reading, seconds: float) ->
         context.integers | {twins[n] for n in twins if n in context.integers},
         context.definitions,
     )
-    return not check(Claim(side, Relation.EQUAL, moved(side)), doubled, seconds).sound
+    return not decide(Claim(side, Relation.EQUAL, moved(side)), doubled).sound
 
 
 def _instance(name: sp.Basic, side: sp.Expr) -> sp.Expr:
@@ -157,4 +177,7 @@ def _is_doubtful(reading: Reading) -> bool:
     bound_functions = any(total.has(AppliedUndef) for total in sides.atoms(*BINDERS, sp.Derivative, sp.Limit))
     derived = [name for name in names if name not in moments and atoms.is_decorated(name)]
     opaque = [name for name in names if name in moments and not moments[name].is_polynomial]
-    return bool(any(reading.is_guessed) or bound_functions or (derived and sides.has(sp.Sum)) or opaque)
+    left, right = (side.atoms(AppliedUndef) for side in sides)
+    return bool(
+        any(reading.is_guessed) or bound_functions or left != right or (derived and sides.has(sp.Sum)) or opaque
+    )

@@ -102,7 +102,7 @@ class Knowledge:
     drawn_in: dict[int, dict[str, None]] = field(default_factory=lambda: defaultdict(dict))  # the letters, by section
     described: dict[str, list[Stated]] = field(default_factory=lambda: defaultdict(list))  # “with mean μ”
     moments: dict[sp.Basic, Moment] = field(default_factory=dict)
-    _read: dict[tuple[int, frozenset], tuple[sp.Expr, dict]] = field(default_factory=dict)
+    _read: dict[tuple[Side, frozenset], tuple[sp.Expr, dict]] = field(default_factory=dict)
 
     @staticmethod
     def of(statements: Sequence[Statement]) -> Knowledge:
@@ -118,9 +118,9 @@ class Knowledge:
     def read(self, side: Side, reader: Reader) -> sp.Expr:
         if side.problem:
             raise Unreadable(side.problem)
-        usual = self._read.get((id(side), frozenset()))
+        usual = self._read.get((side, frozenset()))
         is_usual = usual is not None and usual[1].keys().isdisjoint(reader.chosen)
-        key = id(side), frozenset(() if is_usual else reader.chosen.items())
+        key = side, frozenset(() if is_usual else reader.chosen.items())
         if key not in self._read:
             own = Reader(self.glossary, reader.chosen)
             self._read[key] = own.value(side.node), own.doubts
@@ -133,6 +133,22 @@ class Knowledge:
             return self.read(side, Reader(self.glossary))
         except NOT_READ:
             return None
+
+    def problem(self, side: Side) -> str:
+        """Why it cannot be read, if it cannot."""
+        try:
+            self.read(side, Reader(self.glossary))
+        except NOT_READ as error:
+            return str(error) or "it has no value"
+        return ""
+
+    def is_symbol(self, side: Side) -> bool:
+        value = self.value(side)
+        return isinstance(value, sp.Symbol | sp.Indexed) and name_of(value) is not None and "(" not in str(value)
+
+    def is_number(self, side: Side) -> bool:
+        value = self.value(side)
+        return value is not None and is_constant(value)
 
     def _note_equalities(self, statement: Statement) -> None:
         if statement.formula.is_skipped or cues.is_disowned(statement):

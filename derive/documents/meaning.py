@@ -15,7 +15,7 @@ from derive.documents import atoms
 from derive.documents.calls import read_factors
 from derive.documents.ellipses import fold_ellipsis
 from derive.documents.glossary import SLOT, Glossary, is_label, is_name, stem, subscript_parts
-from derive.documents.operators import evaluated_between, with_integrands_bracketed
+from derive.documents.operators import evaluated_between, with_integrands_bracketed, with_signed_operands
 from derive.notation.guarded import build
 from derive.notation.latex.tokens import Unreadable
 from derive.notation.latex.trees import EMPTY, Node, scripted
@@ -55,7 +55,7 @@ class Reader:
 
     def _sum(self, node: Node) -> sp.Expr:
         terms, sign = [], sp.S.One
-        for part in with_integrands_bracketed(fold_ellipsis(node)).parts("sum"):
+        for part in with_integrands_bracketed(with_signed_operands(fold_ellipsis(node))).parts("sum"):
             if part.kind == "op":
                 sign *= _SIGNS[part.text]
             else:

@@ -91,6 +91,23 @@ def _open_integrals(parts: Sequence[Node]) -> int:
     return signs - sum(is_differential(parts, position) for position in range(len(parts)))
 
 
+def with_signed_operands(node: Node) -> Node:
+    """In ∑ -2x, the sign belongs to the operand."""
+    parts = list(node.parts("sum"))
+    for position in range(len(parts) - 3, -1, -1):
+        term, sign, following = parts[position : position + 3]
+        last = term.parts("term")[-1]
+        base = last.scripts()[0]
+        wants_operand = (
+            base.kind == "big"
+            or base.text in ("lim", "exp")
+            or (is_derivative(last) and last.children[0].kind != "term")
+        )
+        if wants_operand and sign.text in "+-" and following.kind != "op":
+            parts[position : position + 3] = [Node("term", "", (*term.parts("term"), sign, *following.parts("term")))]
+    return sequence("sum", parts)
+
+
 def with_integrands_bracketed(node: Node) -> Node:
     """In ∫ x + 1 dx, the integrand runs over several terms."""
     terms = list(node.parts("sum"))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 import sympy as sp
@@ -120,14 +121,9 @@ def _probability(reader: Reader, spelling: str, label: Node, content: Node) -> s
     ]
     slots = tuple(str(value) for value in values)
     if len(events) == 1 and events[0].signs("relation")[0] not in "∈∉":
-        terms = _through_law(reader, events[0])
-        if terms is not None:
-            total = sp.S.Zero
-            for weight, kind, variable, bound in terms:
-                call = Call(kind, Node("name", variable), "", (SLOT, *slots), len(slots))
-                name = reader.glossary.register(f"{kind}_{variable}", call)
-                total += weight * (atoms.function(name)(bound, *values) if kind else 1)
-            return total
+        value = of_event(reader.condition(events[0]), reader.glossary, values)
+        if value is not None:
+            return value
     # Any other event is an unknown function of the numbers in it.
     sides = [side for event in events for side in event.operands("relation")]
     names = set().union(*(names_in(reader.value(side)) for side in sides if side.kind not in ("bracket", "list")))
@@ -168,25 +164,24 @@ def _all_of(events: list[Node]) -> sp.Expr:
     return symbol(f"P({'∩'.join(sorted(set(map(str, events))))})") if events else sp.S.One
 
 
-Term = tuple[int, str, str, sp.Expr]  # a weight; a function of the law, or "" for 1; the variable; the argument
-
-
-def _through_law(reader: Reader, event: Node) -> list[Term] | None:
-    """An event in one random variable, through that variable's distribution or mass function."""
-    condition = reader.condition(event)
-    bounds = [_solved(part, reader.glossary) for part in sp.And.make_args(condition)]
+def of_event(condition: sp.Basic, glossary: Glossary, given: Sequence[sp.Expr] = ()) -> sp.Expr | None:
+    """The probability of an event in one random variable, through that variable's distribution or mass function."""
+    bounds = [_solved(part, glossary) for part in sp.And.make_args(condition)]
     found = [bound for bound in bounds if bound]
     if len(found) != len(bounds) or len({variable for variable, _, _ in found}) != 1:
         return None
-    below = {"<": BELOW, "<=": AT_MOST}
-    above = {">": AT_MOST, ">=": BELOW}
-    terms: list[Term] = [(1, below[op], variable, bound) for variable, op, bound in found if op in below]
-    if len(found) == 1 and found[0][1] == "==":
-        return [(1, MASS, found[0][0], found[0][2])]
-    lower = [(-1, above[op], variable, bound) for variable, op, bound in found if op in above]
-    if len(terms) > 1 or len(lower) > 1 or len(terms) + len(lower) != len(found):
+
+    def through(kinds: dict[str, str]) -> list[sp.Expr]:
+        variable, slots = found[0][0], (SLOT, *map(str, given))
+        calls = (
+            (Call(kinds[op], Node("name", variable), "", slots, len(given)), at) for _, op, at in found if op in kinds
+        )
+        return [atoms.function(glossary.register(f"{call.base}_{variable}", call))(at, *given) for call, at in calls]
+
+    upper, lower = through({"<": BELOW, "<=": AT_MOST, "==": MASS}), through({">": AT_MOST, ">=": BELOW})
+    if len(upper) > 1 or len(lower) > 1 or len(upper) + len(lower) != len(found):
         return None
-    return (terms or [(1, "", found[0][0], sp.S.Zero)]) + lower
+    return (upper[0] if upper else sp.S.One) - sum(lower)
 
 
 def _solved(condition: sp.Basic, glossary: Glossary) -> tuple[str, str, sp.Expr] | None:

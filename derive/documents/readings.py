@@ -24,6 +24,7 @@ from derive.documents.statements import Side, Statement
 _MOST_PASSES = 4
 _SAMPLE_SIZE = 4
 _SMALLER_SIZE = 2
+Premise = tuple[Side, type, Side]  # an earlier line, with the SymPy class of its relation
 
 
 @dataclass(frozen=True)
@@ -35,7 +36,7 @@ class Question:
     left: Side
     relation: Relation
     right: Side
-    premise: tuple[Side, type, Side] | None = None
+    premise: Premise | None = None
     varying: tuple[sp.Symbol, ...] = ()
 
 
@@ -76,11 +77,11 @@ class Reading:
 
     def reach(self, expr: sp.Basic) -> set[sp.Basic]:
         """The names in it, and those in their meanings."""
-        found, waiting = set(), _all_names(expr)
+        found, waiting = set(), set(names_in(expr))
         while waiting:
             found.add(name := waiting.pop())
             if name in self.rules:
-                waiting |= _all_names(self.definitions[self.rules[name].key]) - found
+                waiting |= names_in(self.definitions[self.rules[name].key]) - found
         return found
 
     def with_rule(self, name: sp.Basic, rule: Rule) -> Reading | None:
@@ -97,7 +98,8 @@ class Reading:
         """The sides, the premise's sides and the equations, with nothing left but unknowns."""
         parts = sp.Tuple(*self.as_written, *self.equations)
         for slope in parts.atoms(sp.Derivative):
-            if not names_in(slope.variables[0]) <= self.reach(slope.expr) and names_in(slope.expr):
+            variable = slope.variables[0]
+            if getattr(variable, "base", variable) not in self.reach(slope.expr) and names_in(slope.expr):
                 raise Unfinished(
                     f"it is not known how {atoms.written(str(slope.expr))} depends on {slope.variables[0]}"
                 )
@@ -203,11 +205,9 @@ class Reading:
             if fact not in domains.usual or not any(names_in(fact) & names_in(g) for g in given)
         )
         decimals = {name: atoms.decimal_value(name) for name in names if atoms.is_decimal(name)}
-        return Context((*rest, *given, *usual), frozenset(domains.integers), decimals)
-
-
-def _all_names(expr: sp.Basic) -> set[sp.Basic]:
-    return names_in(expr.expr) - set(expr.variables) if isinstance(expr, sp.Lambda) else names_in(expr)
+        whole = {fact for fact in given if isinstance(fact, sp.Eq) and fact.lhs == sp.floor(fact.rhs)}
+        integers = domains.integers | {fact.rhs for fact in whole}
+        return Context((*rest, *(fact for fact in given if fact not in whole), *usual), frozenset(integers), decimals)
 
 
 def _with_sums_written_out(expr: sp.Basic) -> sp.Basic:

@@ -11,9 +11,8 @@ import sympy as sp
 from sympy.core.function import UndefinedFunction
 
 from derive.checking.claims import Claim, Outcome, Relation, Verdict
-from derive.checking.comparing import needs_quadrature
 from derive.checking.instances import names_in
-from derive.checking.judge import check
+from derive.checking.judge import decide
 from derive.checking.proving import prove
 from derive.documents import atoms, cues
 from derive.documents.knowledge import NOT_READ, Rule, nearest
@@ -38,20 +37,20 @@ class Attempt:
 class Search:
     question: Question
     setting: Setting
-    seconds: float  # for each reading
     main: list[Attempt] = field(default_factory=list)  # on the likeliest notation: from no meanings put in, to all
+    ladder: list[Reading] = field(default_factory=list)
     _tried: dict[tuple, Verdict] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         self.rules_for = cache(self._rules_for)
 
-    def run(self, is_thorough: bool = True) -> Attempt | None:
-        """The first reading that holds; only among the main ones unless `is_thorough`."""
-        ladder: list[Reading] = []
-        if found := self._climb(Reading(self.question, self.setting), ladder, self.main):
-            return found
-        if not is_thorough:
-            return None
+    def run(self) -> Attempt | None:
+        """The first reading that holds, on the likeliest notation and with the likeliest meanings."""
+        return self._climb(Reading(self.question, self.setting), self.ladder, self.main)
+
+    def run_further(self) -> Attempt | None:
+        """The first reading that holds among the less likely ones."""
+        ladder = self.ladder
         doubts = {doubt: options for reading in ladder for doubt, options in reading.reader.doubts.items()}
         others = [{doubt: option} for doubt, options in doubts.items() for option in range(1, len(options))]
         for chosen in others[:_MOST_OTHER_CHOICES]:
@@ -61,7 +60,7 @@ class Search:
         remote = chain(
             islice(self._with_other_rules(base, ladder[-1]), _MOST_OTHER_RULES), self._with_equations(ladder)
         )
-        attempts = (self.attempt(reading, self._is_worth_testing(reading)) for reading in remote)
+        attempts = (self.attempt(reading, self.is_worth_testing(reading)) for reading in remote)
         return next((attempt for attempt in attempts if attempt.verdict.sound), None)
 
     def _climb(self, plain: Reading, ladder: list[Reading], tested: list[Attempt]) -> Attempt | None:
@@ -71,20 +70,35 @@ class Search:
             if (attempt := self.attempt(reading, may_test=False)).verdict.sound:
                 return attempt
         for reading in ladder:
-            if self._is_worth_testing(reading) or (reading is ladder[-1] and tested is self.main):
+            if self.is_worth_testing(reading) or (
+                tested is self.main and reading in (plain, ladder[-1]) and not self._is_hopeless(reading)
+            ):
                 tested.append(attempt := self.attempt(reading))
                 if attempt.verdict.sound:
                     return attempt
         return None
 
-    def _is_worth_testing(self, reading: Reading) -> bool:
-        """Quadrature is slow, and an unknown function on one side only will hardly cancel."""
-        left, right, *_ = self._names(reading)
+    def is_worth_testing(self, reading: Reading) -> bool:
+        """A name on one side only can cancel in ways that no proof was found for only inside a sum or an integral."""
+        left, right, *premise = self._names(reading)
         try:
-            is_slow = any(map(needs_quadrature, reading.written_out))
+            parts = sp.Tuple(*reading.written_out)
         except NOT_READ:
             return False
-        return not is_slow or not any(
+        lone = (left ^ right) - atoms.HIDDEN
+        if premise or reading.equations or not lone or self.question.relation is not Relation.EQUAL:
+            return True
+        if self._is_hopeless(reading):
+            return False
+        moments = self.setting.conventions.knowledge.moments
+        return (
+            parts.has(sp.Integral, sp.Sum, sp.Limit) and lone.isdisjoint(moments) and not (lone & left and lone & right)
+        )
+
+    def _is_hopeless(self, reading: Reading) -> bool:
+        """Whether a function that has a definition stands without it on one side only."""
+        left, right, *_ = self._names(reading)
+        return reading is not self.ladder[-1] and any(
             isinstance(name, UndefinedFunction) and self.rules_for(name) for name in left ^ right
         )
 
@@ -97,14 +111,12 @@ class Search:
         if not may_test:
             return Attempt(reading, prove(claim, context) or Verdict(Outcome.UNDECIDED))
         if key not in self._tried:
-            verdict = check(claim, context, self.seconds)
+            verdict = decide(claim, context)
             is_approximate = claim.relation is Relation.APPROXIMATE
             if not verdict.sound and (is_approximate or claim.relation is Relation.EQUAL):
                 tolerance = allowance(claim.left, claim.right, is_approximate)
                 if tolerance is not None:
-                    rounded = check(
-                        Claim(claim.left, Relation.APPROXIMATE, claim.right, (), tolerance), context, self.seconds
-                    )
+                    rounded = decide(Claim(claim.left, Relation.APPROXIMATE, claim.right, (), tolerance), context)
                     verdict = verdict if verdict.witness and rounded.witness else rounded
             self._tried[key] = verdict
         return Attempt(reading, self._tried[key])

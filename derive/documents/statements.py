@@ -15,7 +15,7 @@ EQUALITIES = ("=", CITED, ":=", "=:", "≐")
 _JOINING = ("REL", "SIGN", "TIMES")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Side:
     node: Node  # empty if it was not read
     start: int
