@@ -136,13 +136,20 @@ class MinimaxSolution(Presentable):
         game, experiment, space = self.game, self.game.experiment, self.game.space
         law = experiment.reduction.model.describe()
         size = () if experiment.size == 1 else (", and is drawn ", experiment.size, " times independently")
-        where = sp.FiniteSet(*space.values) if isinstance(space, Points) else sp.Tuple(space.lower, space.upper)
-        between = (
-            ("lies in ", where) if isinstance(space, Points) else ("lies between ", space.lower, " and ", space.upper)
+        noun = (
+            "law"
+            if experiment.reduction.model.family
+            else "mass"
+            if experiment.template.support.integers
+            else "density"
         )
+        if isinstance(space, Points):
+            between: Prose = ("lies in ", sp.FiniteSet(*space.values))
+        else:
+            between = ("lies between ", space.lower, " and ", space.upper)
         loss = ("zero-one",) if game.loss.name == "zero-one" else (game.loss_formula,)
         return (
-            "The observation ", sp.Symbol(experiment.name), " has the " + ("law " if experiment.reduction.model.family else "density "), law, *size,
+            "The observation ", sp.Symbol(experiment.name), f" has the {noun} ", law, *size,
             ". The parameter ", game.parameter, " ", *between, ", and the loss is ", *loss, ".",
         )  # fmt: skip
 

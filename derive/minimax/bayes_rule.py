@@ -56,7 +56,7 @@ class BoundLoss:
         loss, there = self.loss, self.scope.extended({self.loss.parameter: value})
         numbers = [there.number(part) for part in (loss.parameter, self.weight, loss.target, loss.floor)]
         if not all(map(self.arithmetic.is_finite, numbers)) or not numbers[1] > 0:
-            shown = there.values[value] if value in there.values else value
+            shown = there.values.get(value, value) if isinstance(value, sp.Basic) else float(value)
             raise InputError(f"loss: it is undefined, or has no single best action, at {loss.parameter} = {shown}")
         return Stake(*numbers)
 

@@ -30,7 +30,7 @@ class Conditions:
 
 
 class EqualRisks(ABC):
-    """The unknowns start at zero: the changes in the logarithms of the weights, but for the largest, then any others."""
+    """The unknowns start at zero: changes in the logarithms of all weights but the largest, then any others."""
 
     def __init__(self, start: list[Number], arithmetic: Arithmetic, lost_bits: int, others: int = 0) -> None:
         self.arithmetic, self.lost_bits, self._start = arithmetic, lost_bits, start

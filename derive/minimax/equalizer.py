@@ -1,8 +1,8 @@
 """A binomial proportion whose space is wide enough for a rule of constant risk.
 
-The rule (x + a) / (n + a + b) is Bayes for a beta prior, and under quadratic loss a and b can be chosen to make its risk
-constant. The Bayes rule depends on the prior only through its first moments, so any prior on the space that shares them
-is least favorable. There are many, so this finds one: a Gauss or Radau rule on an interval, a vertex on a finite set.
+The rule (x + a) / (n + a + b) is Bayes for a beta prior, and under quadratic loss a and b can be chosen to make its
+risk constant. A Bayes rule depends only on the prior's first moments, so any prior on the space that shares them is
+least favorable. This finds one of the many: a Gauss or Radau rule on an interval, a vertex on a finite set.
 """
 
 from __future__ import annotations
@@ -10,6 +10,7 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import pairwise, product
 
 import sympy as sp
@@ -29,8 +30,8 @@ from derive.numerics.simplex import maximise
 
 _MOST_TRIALS = 1000
 _NOTE = (
-    "The minimax rule has constant risk, and the least-favorable prior is not unique: any prior on the space that shares "
-    "its first {count} moments with Beta({a}, {b}) is one. This is one of them."
+    "The minimax rule has constant risk, and the least-favorable prior is not unique: any prior on the space that "
+    "shares its first {count} moments with Beta({a}, {b}) is one. This is one of them."
 )
 
 
@@ -125,9 +126,7 @@ def _quadrature_prior(found: _Equalizer, space: Interval, digits: int, engine: s
         if len(inner) == count - (end is not None) and all(
             float(space.lower) + 1e-12 < x < float(space.upper) - 1e-12 for x in inner
         ):
-            return settle(
-                lambda bits, arithmetic: _nodes_and_weights(found, places, end, bits, arithmetic), digits, engine
-            )
+            return settle(partial(_nodes_and_weights, found, places, end), digits, engine)
     return None
 
 
@@ -139,7 +138,7 @@ def _recurrence(shapes: Sequence[Number], count: int, node: Number | None) -> tu
     diagonal = [chain[2 * k] + chain[2 * k + 1] for k in range(count)]
     off = [0 * a] + [chain[2 * k - 1] * chain[2 * k] for k in range(1, count)]
     if node is not None:
-        pivot = 1
+        pivot = 1.0
         for own, link in zip(diagonal[:-1], off, strict=False):
             pivot = node - own - link / pivot or 1e-300
         diagonal[-1] = node - off[-1] / pivot

@@ -36,7 +36,7 @@ class Notation:
         weight, atom = (
             sp.IndexedBase(name, real=True)[index] for name in (letters.symbol("wpv").name, game.parameter.name)
         )
-        return Notation(game, *letters.function("fg"), weight, atom, letters.symbol("kKm"), letters)
+        return Notation(game, letters.function("fg")[0], weight, atom, letters.symbol("kKm"), letters)
 
     @property
     def variable(self) -> sp.Symbol:
@@ -77,8 +77,9 @@ def optimality_steps(game: Game, optimum: Optimum | None) -> list[Step]:
         steps.equate(_with_size(risk(theta), steps, game), optimum.risk.exact, "it is constant:")
     steps.cite(
         Claim(notation.over_prior(risk(theta)), Relation.AT_MOST, value),
-        "for a prior with weight ", notation.weight, " at ", notation.atom, ", no rule has a smaller mean risk than the "
-        "Bayes rule, and a mean is at most a maximum. So the minimax risk ", value,
+        "for a prior with weight ", notation.weight, " at ", notation.atom,
+        ", no rule has a smaller mean risk than the Bayes rule, and a mean is at most a maximum. So the minimax risk ",
+        value,
         " lies between the Bayes risk and the supremum of this risk:",
     )  # fmt: skip
     if optimum is None or optimum.risk is not None:
@@ -101,7 +102,7 @@ def _add_rule(steps: Derivation, notation: Notation, loss: sp.Function, optimum:
         chosen = cost.xreplace({ACTION: notation.rule})
         steps.cite(
             Claim(chosen, Relation.AT_MOST, cost),
-            "a Bayes rule takes an action with the least posterior loss, and may choose at random among those that tie. "
+            "a Bayes rule takes an action with the least posterior loss, and may choose at random among ties. "
             "For every action ", ACTION, ":",
         )  # fmt: skip
         return
@@ -112,8 +113,7 @@ def _add_rule(steps: Derivation, notation: Notation, loss: sp.Function, optimum:
     positive = (
         [ACTION > 0, theta > 0]
         if game.loss_formula.has(sp.log)
-        or (not game.loss_formula.is_polynomial(ACTION)
-        and not game.loss_formula.has(sp.exp))
+        or (not game.loss_formula.is_polynomial(ACTION) and not game.loss_formula.has(sp.exp))
         else []
     )
     outer, slope = steps.context, sp.Derivative(loss(theta, ACTION), ACTION)

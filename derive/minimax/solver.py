@@ -25,7 +25,10 @@ from derive.statement.losses import ACTION
 Progress = Callable[[str], None]
 
 _ONE_POINT = "The space has one point, so the parameter is known and the data are not needed."
-_DISJOINT = "The supports are disjoint, so the data reveal the parameter, and the rule takes the best action for it. Any prior is least favorable; this is one."
+_DISJOINT = (
+    "The supports are disjoint, so the data reveal the parameter, and the rule takes the best action for it. "
+    "Any prior is least favorable; this is one."
+)
 _CLOSURE = "The interval is taken with its ends; by continuity that changes neither the minimax risk nor the rule."
 _UNPROVED = "The optimality conditions hold to working precision, but could not be proved by enclosures."
 _GRID_STEPS, _PROBES_PER_STEP, _BRACKET_DIGITS = 16, 4, 6
@@ -114,8 +117,8 @@ def _among_few_actions(game: Game, values: tuple[sp.Expr, ...], digits: int, eng
 
     if (menu := menu_of(game, values)) is None:
         raise InputError(
-            "loss: minimax needs one whose Bayes action is a transformed mean (squared, weighted squared, LINEX, entropy) "
-            "or a quantile (absolute, pinball), or else a finite set of actions"
+            "loss: minimax needs one whose Bayes action is a transformed mean (squared, weighted squared, LINEX, "
+            "entropy) or a quantile (absolute, pinball), or else a finite set of actions"
         )
     probe = FiniteSolver(game.experiment, squared_error(game.parameter), values)
     if not game.experiment.template.has_fixed_support or len(values) == 1 or game.experiment.reduction.law.discrete:
@@ -195,7 +198,7 @@ def _bracket(game: Game, space: Interval, digits: int, engine: str, progress: Pr
     highest = Decimal(max(risks)) * (1 + Decimal("1e-8"))
     upper = Value(str(Context(_BRACKET_DIGITS, ROUND_CEILING).plus(highest)).lower(), Status.ESTIMATED)
     note = (
-        f"The bracket could not be closed: {cause}. Its lower end is the minimax risk on {len(grid)} equally spaced values. "
-        f"Its upper end is the largest risk of that rule at {len(probes)} values, which is an estimate and not a proof."
+        f"The bracket could not be closed: {cause}. Its lower end is the minimax risk on {len(grid)} equally "
+        f"spaced values. Its upper end is that rule's largest risk at {len(probes)} values: an estimate, not a proof."
     )
     return Optimum((), (), None, (note,), bracket=(lower, upper))

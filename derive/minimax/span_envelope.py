@@ -9,6 +9,7 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 from functools import cache, cached_property, lru_cache
+from itertools import pairwise
 
 import sympy as sp
 from flint import acb
@@ -121,7 +122,7 @@ class SpanEnvelope(Envelope):
     def _real_factor(self) -> float:
         """The rule's mean lies between the targets. Their range is cut where they lie, to keep the balls narrow."""
         targets = sorted((stake.target for stake in self._atoms.stakes), key=ARB.midpoint)
-        pending, largest = [(low, high, 0) for low, high in zip(targets, targets[1:], strict=False)], -math.inf
+        pending, largest = [(low, high, 0) for low, high in pairwise(targets)], -math.inf
         while pending:
             low, high, depth = pending.pop()
             factor = self._loss_factor(low.union(high), self._atoms.bend, 0)

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 import sympy as sp
+from sympy.printing.precedence import PRECEDENCE
 
 from derive.calculus.facts import Facts
 from derive.core.domains import Domain, Interval, Points
@@ -43,10 +44,9 @@ class Letters:
     def function(self, choices: Iterable[str], *subscripts: sp.Symbol) -> list[sp.Function]:
         """One function for each subscript, such as f_a and f_b, or a single one with none."""
         letter = self.symbol(choices).name
-        return [
-            sp.Function(f"{letter}_{own.name.replace('_', '')}" if own else letter, real=True)
-            for own in subscripts or [None]
-        ]
+        names = [f"{letter}_{own.name.replace('_', '')}" for own in subscripts] or [letter]
+        # The precedence is given because SymPy would look it up by name, and take Lambda(x) for its own Lambda.
+        return [sp.Function(name, real=True, precedence=PRECEDENCE["Func"]) for name in names]
 
 
 def statistic_symbol(game: Game) -> sp.Symbol:
@@ -116,7 +116,7 @@ def _raised(base: sp.Expr, power: sp.Expr) -> sp.Expr:
 
 @dataclass(frozen=True)
 class Pair:
-    """A two-point space in letters: `low` and `high` are symbols, and `values` says what they and the size stand for."""
+    """A two-point space in letters; `values` says what `low`, `high` and the size stand for."""
 
     game: Game
     low: sp.Symbol
@@ -187,6 +187,7 @@ class Pair:
     def numeric_ratio(self) -> sp.Expr | None:
         """With the problem's own values; None where a density that vanishes somewhere spoils it."""
         ratio = with_numbers(self.ratio, self.values)
+        ratio = sp.powsimp(ratio, combine="exp") if self.law.discrete and not ratio.has(sp.UnevaluatedExpr) else ratio
         spoilt = ratio.has(sp.zoo, sp.nan, sp.Piecewise) or any(power.base == 0 for power in ratio.atoms(sp.Pow))
         return None if spoilt else ratio
 

@@ -40,18 +40,15 @@ class _Names:
     @staticmethod
     def of(pair: Pair, letters: Letters) -> _Names:
         x, a, b, p = pair.law.variable, pair.low, pair.high, pair.weight
-        of_x = [
-            *letters.function("fg", a, b),
-            *letters.function(["Lambda", "L"]),
-            *letters.function("DM", p),
-            *letters.function("qQ", p),
-            sp.Function(f"delta_{p}", real=True),
-            *letters.function("hH", p),
-        ]
-        others = [*letters.function(["rho", "l"]), *letters.function("RS", a, b), *letters.function("BC")]
+        (f_a, f_b), (risk_a, risk_b) = letters.function("fg", a, b), letters.function("RS", a, b)
+        (marginal,), (posterior,), (least_loss,) = (letters.function(names, p) for names in ("DM", "qQ", "hH"))
+        (ratio,), (posterior_loss,), (bayes_risk,) = map(letters.function, (["Lambda", "L"], ["rho", "l"], "BC"))
+        gap, action, value = map(letters.symbol, ("dcg", "uzy", "rV"))
+        rule = sp.Function(f"delta_{p}", real=True)
         return _Names(
-            *(name(x) for name in of_x), *others, letters.symbol("dcg"), letters.symbol("uzy"), letters.symbol("rV")
-        )
+            f_a(x), f_b(x), ratio(x), marginal(x), posterior(x), rule(x), least_loss(x),
+            posterior_loss, risk_a, risk_b, bayes_risk, gap, action, value,
+        )  # fmt: skip
 
 
 def two_point_steps(pair: Pair, letters: Letters) -> list[Step]:
@@ -111,17 +108,11 @@ class _Writer:
         pair, n, steps = self.pair, self.names, self.steps
         add_model_steps(steps, pair.game)
         steps.suppose(*inside(pair.overlap, self.x))
+        noun = "masses" if pair.law.discrete else "densities"
+        reason: tuple = ("call the two values ", self.a, " and ", self.b, f". Under them, the {noun} are:")
         for name, point in ((n.f_a, self.a), (n.f_b, self.b)):
-            density = pair.law.density.xreplace({pair.game.parameter: point})
-            steps.define(
-                name,
-                density,
-                "at ",
-                sp.Eq(pair.game.parameter, point, evaluate=False),
-                " the ",
-                "mass" if pair.law.discrete else "density",
-                " is:",
-            )
+            steps.define(name, pair.law.density.xreplace({pair.game.parameter: point}), *reason)
+            reason = ()
         where = () if self.same_support else (", where both are positive",)
         steps.define(n.ratio, n.f_b / n.f_a, "the likelihood ratio", *where, ":")
         steps.equate(n.ratio, pair.ratio)

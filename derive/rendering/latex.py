@@ -24,6 +24,7 @@ from derive.rendering.report import (
     Report,
     Steps,
     as_sentence,
+    continues,
     verdict_word,
 )
 
@@ -130,10 +131,12 @@ def _rows(claim: Claim, continued: bool, indent: float) -> list[str]:
 
 def _display(rows: Sequence[tuple[Claim, Prose, str]]) -> str:
     """A chain of claims, each with the words that precede it and the word that stands beside it."""
-    indent = width_of(latex_of(rows[0][0].left))
-    widest = max(width_of(latex_of(claim.right)) for claim, _, _ in rows)
+    claims = [claim for claim, _, _ in rows]
+    continued = [index > 0 and continues(claims[index - 1], claim) for index, claim in enumerate(claims)]
+    indent = max(width_of(latex_of(claim.left)) for claim, own in zip(claims, continued, strict=True) if not own)
+    widest = max(width_of(latex_of(claim.right)) for claim in claims)
     indent = indent if indent <= _WIDEST_LEFT_SIDE or indent + widest + 2 <= _ROOM else 0
-    chain = [_rows(claim, index > 0, indent) for index, (claim, _, _) in enumerate(rows)]
+    chain = [_rows(claim, own, indent) for claim, own in zip(claims, continued, strict=True)]
     if any(width_of(row.partition("&")[2]) > _ROOM - indent for own in chain for row in own):
         if len(rows) > 1:
             return "\n".join(_display([row]) for row in rows)
@@ -168,10 +171,11 @@ def _listing(listing: Listing) -> str:
     header, *rows = (" & ".join(map(cell, row)) + r" \tabularnewline" for row in table)
     return "\n".join(
         [
+            rf"\setcounter{{LTchunksize}}{{{len(table) + 1}}}",  # one chunk, so that one pass aligns it
             rf"\begin{{longtable}}{{{columns}}}",
             r"\toprule",
             header,
-            r"\midrule\endhead",
+            r"\midrule",
             *rows,
             r"\bottomrule",
             r"\end{longtable}",

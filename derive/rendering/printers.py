@@ -63,6 +63,32 @@ def _conventional(product: sp.Expr) -> sp.Expr:
     return product if coefficient.q % 2 else sp.Mul(2 * coefficient, *others, 1 / _RootOfTwoPi("2pi"))
 
 
+class _Verbatim(sp.Symbol):
+    """LaTeX that this module has already made."""
+
+    def _latex(self, printer: Any) -> str:
+        return self.name
+
+
+def _is_tall(factor: sp.Expr) -> bool:
+    if not isinstance(factor, sp.Expr):
+        return False
+    inner = factor.args[0] if isinstance(factor, sp.exp) else factor
+    stacked = any(power.exp.is_negative for power in inner.atoms(sp.Pow))
+    return isinstance(factor, sp.Integral | sp.Sum) or (stacked and (factor.is_Add or isinstance(factor, sp.exp)))
+
+
+def _tall_factors_apart(product: sp.Mul) -> tuple[sp.Expr, list[sp.Expr]] | None:
+    """(a/b) exp(...) in place of one towering fraction, where its denominator is plain."""
+    tall, rest = sp.sift(product.as_ordered_factors(), _is_tall, binary=True)
+    head = sp.Mul(*rest)
+    below = sp.fraction(head)[1]
+    if not tall or below == 1 or any(map(_is_tall, sp.preorder_traversal(below))) or head.is_Add:
+        return None
+    ordered = sorted(tall, key=lambda factor: isinstance(factor, sp.Integral | sp.Sum))
+    return None if any(isinstance(factor, sp.Sum) for factor in ordered[:-1]) else (head, ordered)
+
+
 def _primed(derivative: sp.Derivative) -> str | None:
     """The primes for a named function of one variable."""
     function, variables = derivative.expr, derivative.variables
@@ -112,6 +138,10 @@ class _Latex(LatexPrinter):
     def _print_Mul(self, expr: sp.Mul) -> str:
         if (conventional := _conventional(expr)) is not expr:
             return self._print(conventional)
+        if (apart := _tall_factors_apart(expr)) is not None:
+            head, tall = apart
+            factors = [self._enclosed(self._print(own)) if own.is_Add else self._print(own) for own in tall]
+            return " ".join([self._print(head), *factors])
         text = super()._print_Mul(expr)
         return re.sub(r"\\left\(([^()]*?)\\right\)", lambda match: self._enclosed(match[1]), text)
 
@@ -120,8 +150,26 @@ class _Latex(LatexPrinter):
             return not _primed(expr)
         return super()._needs_mul_brackets(expr, first, last)
 
+    def _raised(self, exponent: sp.Expr) -> str:
+        """With a slash for a whole denominator, as in n/2 - 1, since a stacked fraction is too small up there."""
+        terms = []
+        for term in ordered_terms(exponent) if exponent.is_Add else [exponent]:
+            coefficient, rest = term.as_coeff_Mul()
+            if (
+                not coefficient.is_Rational
+                or _TALL.search(text := self._print(abs(coefficient.p) * rest))
+                or rest.is_Add
+            ):
+                return self._print(exponent)
+            terms.append(f"{'-' if coefficient < 0 else '+'} {text}" + f"/{coefficient.q}" * (coefficient.q > 1))
+        return re.sub(r"^(?:\+|(-)) ", r"\1", " ".join(terms))
+
+    def _helper_print_standard_power(self, expr: sp.Pow, template: str) -> str:
+        raised = self._raised(expr.exp)
+        return super()._helper_print_standard_power(sp.Pow(expr.base, _Verbatim(raised), evaluate=False), template)
+
     def _print_ExpBase(self, expr: sp.exp, exp: str | None = None) -> str:
-        exponent = self._print(expr.args[0])
+        exponent = self._raised(expr.args[0])
         if len(exponent) <= _LONGEST_RAISED_EXPONENT and not _TALL.search(exponent):
             return self._do_exponent(f"e^{{{exponent}}}", exp)
         return self._call(r"\exp", expr.args, exp)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from typing import TypeAlias
 
 import sympy as sp
 
@@ -11,7 +12,7 @@ from derive.checking.claims import Claim
 from derive.checking.steps import Prose, Step
 from derive.core.values import Value
 
-Cell = str | sp.Basic | Value | None
+Cell: TypeAlias = str | sp.Basic | Value | None
 
 
 @dataclass(frozen=True)
@@ -54,7 +55,7 @@ class Steps:
     steps: Sequence[Step]
 
     def sections(self) -> Iterator[tuple[str, list[list[Step]]]]:
-        """Each heading with its chains: runs of steps that continue one another, to be set in one display."""
+        """Each heading with its chains: runs of steps that belong together, to be set in one display."""
         heading = ""
         chains: list[list[Step]] = []
         for step in self.steps:
@@ -62,8 +63,7 @@ class Steps:
                 yield heading, chains
                 chains = []
             heading = step.heading or heading
-            last = chains[-1][-1].claim if chains else None
-            if last and last.relation == "=" and step.claim.left in (last.left, last.right):
+            if chains and (not step.reason or continues(chains[-1][-1].claim, step.claim)):
                 chains[-1].append(step)
             else:
                 chains.append([step])
@@ -78,6 +78,11 @@ Block = Heading | Paragraph | Formula | Quantity | Listing | Steps
 class Report:
     title: str
     blocks: Sequence[Block]
+
+
+def continues(last: Claim, claim: Claim) -> bool:
+    """Whether a claim can be written below an equality without repeating its left side."""
+    return last.relation == "=" and claim.left in (last.left, last.right)
 
 
 def as_sentence(parts: Prose) -> Prose:

@@ -1,1 +1,1 @@
-"""Minimax rules that choose among finitely many actions: tests, classification, and absolute error on a finite space."""
+"""Minimax rules with finitely many actions: tests, classification, and absolute error on a finite space."""

@@ -148,11 +148,11 @@ class _MenuSolver:
             return self._centred(line, exact)
         self._layout, chances = [], []
         numbers = [line.scope.number(ends[0]), *places, line.scope.number(ends[-1])]
-        for action, (lower, upper), (low, high) in zip(
-            partition.actions, pairwise(ends), pairwise(numbers), strict=True
-        ):
+        for index, action in enumerate(partition.actions):
+            (lower, upper), (low, high) = ends[index : index + 2], numbers[index : index + 2]
             first = lower if isinstance(lower, sp.Basic) else line.cell_of(low) + 1
             last = upper if isinstance(upper, sp.Basic) else line.cell_of(high)
+            rows: list[tuple[sp.Expr, sp.Expr, Number | None]]
             if last < first:
                 rows = [(last, last, high - low)]
             else:
