@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import sympy as sp
 
-from derive.asks.answering import Result, answer_all
+from derive.asks.answering import Result, answer_all, shared_length
 from derive.asks.outcomes import Outcome
 from derive.calculus.tidy import has_long_number, size
 from derive.checking.claims import Claim, Relation
@@ -19,6 +19,7 @@ from derive.core.values import Status, Value
 from derive.notation.labels import Label
 from derive.rendering.plain import prose_text
 from derive.rendering.presenting import Presentable, steps_data
+from derive.rendering.printers import text_of
 from derive.rendering.report import Block, Formula, Heading, Paragraph, Quantity, Report, Steps
 from derive.statement.describing import described
 from derive.statement.statement import Statement
@@ -26,6 +27,8 @@ from derive.statement.statement import Statement
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
+_LONGEST_IN_LINE = 25
+_LONGEST_IN_JSON = 1000
 _LONGEST_DEFINITION = 160
 
 
@@ -98,6 +101,10 @@ class Answer(Presentable):
             "notes": self.notes,
             **{name: prose_text(words) for name, words in self.result.extras.items()},
         }
+        if self.exact is None and self.result.parts:
+            formulas = [part.formula for part in self.result.parts]
+            if not any(map(has_long_number, formulas)) and sum(map(size, formulas)) < _LONGEST_IN_JSON:
+                fields["definition"] = ", ".join(map(text_of, formulas))
         if self.result.quantities:
             fields["quantities"] = [
                 {"name": str(label), "exact": own.exact and str(own.exact), "value": own.value and str(own.value)}
@@ -117,7 +124,7 @@ class Answer(Presentable):
             for index, end in enumerate(result.parts):
                 number = f" {index // 2 + 1}" * (len(result.parts) > 2)
                 yield from _shown(Label(f"{'upper' if index % 2 else 'lower'} end{number}"), end)
-        else:
+        elif not result.is_tabulated:
             yield from _shown(result.label, result.parts[0])
         for label, outcome in result.quantities:
             yield from _shown(label, outcome)
@@ -125,15 +132,16 @@ class Answer(Presentable):
 
 
 def _shown(label: sp.Expr, outcome: Outcome) -> Iterator[Block]:
+    """A short closed form shares a line with its digits. A long formula with no closed form is left to the steps."""
     formula, value = outcome.formula, outcome.value
-    is_its_digits = formula.is_Integer or formula.is_infinite
-    if value is None or (
-        not is_its_digits
-        and not has_long_number(formula)
-        and (outcome.exact is not None or size(formula) < _LONGEST_DEFINITION)
-    ):
+    is_news = not (formula.is_Integer or formula.is_infinite or formula == label or has_long_number(formula))
+    if value is None:
         yield Formula(Claim(label, Relation.EQUAL, formula))
-    if value is not None:
+    elif is_news and outcome.exact is not None and size(formula) + len(str(label)) / 2 < _LONGEST_IN_LINE:
+        yield Quantity((), value, Label("{} = {}", label, formula))
+    else:
+        if is_news and (outcome.exact is not None or size(formula) < _LONGEST_DEFINITION):
+            yield Formula(Claim(label, Relation.EQUAL, formula))
         yield Quantity((), value, label)
 
 
@@ -173,11 +181,10 @@ class Solution(Presentable, Sequence[Answer]):
 
     def report(self, steps: bool) -> Report:
         blocks: list[Block] = [Paragraph(described(self.statement))] if steps else []
-        shown: set[int] = set()
-        for answer in self.answers:
-            # The asks share the steps of Bayes' rule, which are shown once.
-            new = [step for step in answer.steps if steps and id(step) not in shown]
-            shown.update(map(id, new))
+        for index, answer in enumerate(self.answers):
+            # The asks mostly begin with the same steps, of Bayes' rule, which are shown once.
+            known = max((shared_length(answer.steps, earlier.steps) for earlier in self.answers[:index]), default=0)
+            new = answer.steps[known:] if steps else ()
             blocks.append(Heading(answer.ask))
             blocks += (Steps(new), Paragraph(("Answer:",))) if new else ()
             blocks += answer.blocks()

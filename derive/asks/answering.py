@@ -22,6 +22,7 @@ from derive.checking.steps import Prose, Step
 from derive.core.errors import InputError, Unfinished
 from derive.core.timelimit import within
 from derive.core.values import Status, weakest
+from derive.decision.rules import unseen_data
 from derive.notation.plain import suggestion
 from derive.notation.syntax import Node, parse
 from derive.numerics import Divergent
@@ -42,6 +43,7 @@ class Result:
     notes: tuple[Prose, ...] = ()
     steps: tuple[Step, ...] = ()
     extras: Mapping[str, Prose] = field(default_factory=dict)
+    is_tabulated: bool = False
 
     @property
     def status(self) -> Status:
@@ -105,7 +107,8 @@ _Worked = tuple[Finding, Inquiry]
 
 
 def _answer(statement: Statement, question: Question, posteriors: Posteriors, digits: int, engine: str) -> Result:
-    facts, tried = known_facts(statement), []
+    is_rule = question.ask.gives_rule and statement.model and not statement.data
+    facts, tried = known_facts(unseen_data(statement).statement if is_rule else statement), []
 
     def work(known: Facts) -> _Worked:
         tried.append(inquiry := Inquiry(statement, known, question.arguments, question.options, posteriors))
@@ -136,6 +139,10 @@ def _answer(statement: Statement, question: Question, posteriors: Posteriors, di
     is_set = isinstance(finding.value, tuple)
     if not is_set and parts[0].formula.is_infinite:
         return replace(result, notes=(*notes, ("It is infinite.",)))
+    if any(part.value is None and part.exact is None for part in parts):
+        notes += (
+            ("No closed form was found: it is the root of an equation. Give the symbols values with let for digits.",),
+        )
     limits = [sp.Eq(*pair, evaluate=False) for pair in statement.afterwards.items()]
     notes += tuple(
         (
@@ -155,6 +162,7 @@ def _answer(statement: Statement, question: Question, posteriors: Posteriors, di
         quantities=quantities,
         notes=notes,
         extras=finding.extras,
+        is_tabulated=finding.is_tabulated,
     )
 
 
@@ -198,7 +206,7 @@ def _steps(found: Sequence[tuple[_Worked, tuple[sp.Basic, ...]]], facts: Facts) 
     steps: list[Step] = []
     for number, ((_, inquiry), conditions) in enumerate(found, 1):
         own = list(inquiry.workings.derivation.steps)
-        common = min(_shared_length(own, other.workings.derivation.steps) for (_, other), _ in found)
+        common = min(shared_length(own, other.workings.derivation.steps) for (_, other), _ in found)
         steps += own[:common] if number == 1 else []
         for index, step in enumerate(own[common:]):
             opening = ("Suppose that ", conjunction(conditions, facts), ". ", *step.reason)
@@ -208,7 +216,8 @@ def _steps(found: Sequence[tuple[_Worked, tuple[sp.Basic, ...]]], facts: Facts) 
     return tuple(steps)
 
 
-def _shared_length(first: Sequence[Step], second: Sequence[Step]) -> int:
+def shared_length(first: Sequence[Step], second: Sequence[Step]) -> int:
+    """How many steps they begin with in common."""
     pairs = enumerate(zip(first, second, strict=False))
     return next(
         (index for index, (a, b) in pairs if (a.claim, a.reason) != (b.claim, b.reason)), min(len(first), len(second))

@@ -124,9 +124,8 @@ def risk(inquiry: Inquiry) -> Finding:
         (theta,), points = statement.parameters, spaces[0].values
         risks = [risk_at(statement, loss, {theta: point}, inquiry.facts, inquiry.workings) for point in points]
         table = sp.Piecewise(*((own, sp.Eq(theta, point)) for own, point in zip(risks, points, strict=True)))
-        return Finding(
-            label, table, tuple((Label("R({})", point), own) for own, point in zip(risks, points, strict=True))
-        )
+        listing = tuple((Label("R({})", point), own) for own, point in zip(risks, points, strict=True))
+        return Finding(label, table, listing, is_tabulated=True)
     if not at:
         inquiry.facts = in_parameter_space(statement, inquiry.facts)
     return Finding(label, risk_at(statement, loss, at, inquiry.facts, inquiry.workings))

@@ -105,7 +105,7 @@ def _describe(law: Marginal, inquiry: Inquiry) -> Finding:
     )
     normaliser = () if is_closed(law.normaliser) else ((Label("Z"), law.normaliser),)
     if len(law.pieces) != 1 or (law.atoms and law.discrete):
-        return Finding(label, law.density(), masses + normaliser, extras)
+        return Finding(label, law.density(), masses + normaliser, extras, not law.pieces and len(masses) == len(points))
     (piece,) = law.pieces
     if found := recognise(piece.formula, x, piece.span, facts):
         words = law_words(found, facts)

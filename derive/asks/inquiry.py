@@ -28,6 +28,7 @@ class Finding:
     value: sp.Expr | tuple[sp.Expr, ...]  # a formula, or the end points of a set
     quantities: tuple[tuple[sp.Expr, sp.Expr], ...] = ()  # further labels and formulas, which get digits too
     extras: Mapping[str, Prose] = field(default_factory=dict)  # further fields of the JSON object, as text
+    is_tabulated: bool = False  # whether the quantities list every value of the formula, so that it need not be shown
 
 
 @dataclass
@@ -69,7 +70,7 @@ class Inquiry:
         level = self.reader.formula(node)
         inside = sp.And(level > 0, level < 1)
         if self.facts.decide(inside) is False:
-            hint = f"; for {level}% write {level / 100}" if level.is_Integer and 1 < level < 100 else ""
+            hint = f"; did you mean {level}%?" if level.is_Integer and 1 < level < 100 else ""
             raise node.error(f"a level must be between 0 and 1, not {node.text}{hint}")
         self.facts = self.facts.assuming(inside)
         return level
@@ -82,9 +83,8 @@ class Inquiry:
             narrate(posterior, own)
             self.posteriors[self.facts] = posterior, own
         posterior, own = self.posteriors[self.facts]
-        self.facts, self.workings.given = posterior.facts, own.given
-        self.workings.absorb([own])
-        self.workings.notes += own.notes
+        self.facts = posterior.facts
+        self.workings.go_on_from(own)
         return posterior
 
     def belief_about(self, expression: sp.Basic, heading: str) -> tuple[sp.Basic, Belief]:
@@ -104,3 +104,4 @@ class Ask:
     handler: Callable[[Inquiry], Finding]
     arguments: int = 1
     options: tuple[str, ...] = ()
+    gives_rule: bool = False  # with no data, the answer is in symbols for the data

@@ -14,6 +14,7 @@ from derive.calculus.tidy import is_closed, tidy
 from derive.calculus.zeros import closed_zeros
 from derive.core.domains import Interval
 
+_MOST_TRIED = 60
 _NUDGE = sp.Rational(1, 1024)
 
 
@@ -21,6 +22,8 @@ def readable(condition: sp.Basic, facts: Facts) -> sp.Basic:
     """Equivalent under the facts: without factors of known sign, and solved for a symbol where it is not polynomial."""
     if not isinstance(condition, sp.Rel) or not is_closed(condition) or condition.has(sp.Piecewise):
         return condition
+    if (by_trial := _by_trial(condition, facts)) is not None:
+        return by_trial
     top, bottom = tidy(condition.lhs - condition.rhs, facts).as_numer_denom()
     difference = sp.S.One
     for factor in (*sp.Mul.make_args(sp.factor_terms(top)), *(1 / part for part in sp.Mul.make_args(bottom))):
@@ -39,6 +42,24 @@ def readable(condition: sp.Basic, facts: Facts) -> sp.Basic:
     if not isinstance(moved, sp.Rel):
         return condition
     return moved.reversed if moved.lhs.is_number else moved
+
+
+def _by_trial(condition: sp.Basic, facts: Facts) -> sp.Basic | None:
+    """For a condition on one whole number with few possible values: the threshold at which it changes, if just one."""
+    k, *others = sp.ordered(condition.free_symbols)
+    if others or k not in facts.integers or isinstance(condition, sp.Eq | sp.Ne):
+        return None
+    own = [fact for fact in facts.conditions if fact.free_symbols == {k}]
+    if not all(facts.decide(bound) for bound in (k >= 0, k <= _MOST_TRIED)):
+        return None
+    allowed = [
+        value for value in map(sp.Integer, range(_MOST_TRIED + 1)) if all(fact.xreplace({k: value}) for fact in own)
+    ]
+    outcomes = [facts.decide(condition.xreplace({k: value})) for value in allowed]
+    changes = [index for index in range(1, len(allowed)) if outcomes[index] != outcomes[index - 1]]
+    if None in outcomes or len(changes) != 1:
+        return None
+    return k <= allowed[changes[0] - 1] if outcomes[0] else k >= allowed[changes[0]]
 
 
 def _solved(difference: sp.Expr, facts: Facts) -> tuple[sp.Symbol, sp.Expr, bool] | None:

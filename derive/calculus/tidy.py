@@ -13,6 +13,7 @@ from derive.calculus.approximate import agree, approximate
 from derive.calculus.branches import settled
 from derive.calculus.facts import Facts, relation
 from derive.calculus.series import as_gammas
+from derive.calculus.zeros import as_poly, degree_bound
 from derive.core.errors import OutOfTime
 from derive.core.timelimit import within
 from derive.numerics import Root
@@ -53,6 +54,8 @@ def tidy(expression: sp.Expr, facts: Facts) -> sp.Expr:
 def _tidy(expression: sp.Expr, facts: Facts) -> sp.Expr:
     if isinstance(expression, sp.Piecewise):
         return sp.Piecewise(*((tidy(value, facts), where) for value, where in expression.args))
+    if (x := _sole_variable_of_polynomial(expression)) is not None and degree_bound(expression, x) > _LONGEST_SHIFT:
+        return min(expression, sp.factor(as_poly(expression, x).as_expr()), key=size)
     if size(expression) > _MOST_OPERATIONS:
         return expression
     hidden = {part: sp.Dummy(real=True) for part in _outermost(expression, (*UNEVALUATED, sp.Piecewise))}
@@ -73,6 +76,16 @@ def _tidy(expression: sp.Expr, facts: Facts) -> sp.Expr:
             form = form.replace(lambda part: part.is_Mul, lambda product: _oriented(product, sign))
             return form.xreplace({name: part for part, name in hidden.items()})
     return expression
+
+
+def _sole_variable_of_polynomial(expression: sp.Expr) -> sp.Symbol | None:
+    """For a sum that is a polynomial with rational coefficients, which polynomial arithmetic tidies best."""
+    if len(expression.free_symbols) != 1 or not expression.as_coeff_Mul()[1].is_Add or not expression.is_polynomial():
+        return None
+    is_rational = not expression.atoms(sp.Function, sp.NumberSymbol) and all(
+        p.exp.is_Integer for p in expression.atoms(sp.Pow)
+    )
+    return next(iter(expression.free_symbols)) if is_rational and is_closed(expression) else None
 
 
 def signed_symbols(expression: sp.Basic, facts: Facts) -> dict[sp.Symbol, sp.Symbol]:

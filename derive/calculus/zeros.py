@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable
 from contextlib import suppress
 from functools import reduce
 from itertools import pairwise
-from operator import mul
+from operator import add, mul
 
 import sympy as sp
 
@@ -158,8 +158,8 @@ def as_poly(polynomial: sp.Expr, x: sp.Symbol) -> sp.Poly:
     """By polynomial arithmetic, which is far quicker than expanding the expression."""
     if polynomial.is_Pow and polynomial.has(x):
         return as_poly(polynomial.base, x) ** int(polynomial.exp)
-    if polynomial.is_Mul and polynomial.has(x):
-        return reduce(mul, (as_poly(factor, x) for factor in polynomial.args))
+    if (polynomial.is_Mul or polynomial.is_Add) and polynomial.has(x):
+        return reduce(mul if polynomial.is_Mul else add, (as_poly(part, x) for part in polynomial.args))
     return sp.Poly(polynomial, x)
 
 
@@ -201,7 +201,7 @@ def _log_balance(terms: list[sp.Expr], x: sp.Symbol, span: Interval, facts: Fact
     """For A + B with known signs: log|A| - log|B| if they differ, which has the same zeros, or 1 if they agree."""
     inside = facts.inside(x, span)
     parts = [term.as_independent(x, as_Add=False) for term in terms]
-    if any(shape.has(sp.log) or not inside.is_positive(shape) for _, shape in parts):
+    if any(shape.has(sp.log, sp.polygamma) or not inside.is_positive(shape) for _, shape in parts):
         return None
     if facts.sign(parts[0][0]) * facts.sign(parts[1][0]) >= 0:
         return sp.S.One

@@ -55,11 +55,10 @@ def minimise_formula(
 
 def _where_defined(loss: sp.Expr, target: sp.Expr, belief: Belief) -> Interval:
     """The reals; or, where the loss divides by the action or takes its log, the stretch that holds the target."""
-    inner = [power.base for power in loss.atoms(sp.Pow) if not is_count(power.exp)] + [
-        part.args[0] for part in loss.atoms(sp.log)
-    ]
-    edges = sp.Mul(*(sp.factor_terms(part).as_independent(ACTION, as_Add=False)[1] for part in inner))
-    edges = sp.Mul(*{factor.as_base_exp()[0] for factor in sp.Mul.make_args(edges) if factor.free_symbols == {ACTION}})
+    inner = [power.base for power in loss.atoms(sp.Pow) if not is_count(power.exp)]
+    inner += [logarithm.args[0] for logarithm in loss.atoms(sp.log)]
+    bases = {factor.as_base_exp()[0] for part in inner for factor in sp.Mul.make_args(sp.factor_terms(part))}
+    edges = sp.Mul(*(base for base in bases if base.free_symbols == {ACTION}))
     parts = cut(Interval(), turning_points(edges, ACTION, Interval(), belief.facts))
     holding = (part for part in parts if belief.hull.decide(sp.And(*part.bounds(target))))
     chosen = next(holding, None) if len(parts) > 1 else parts[0]

@@ -8,11 +8,16 @@ import mpmath
 import sympy as sp
 
 from derive.calculus.approximate import approximate
+from derive.calculus.facts import Facts, relation
+from derive.calculus.pieces import cut, inner_point, smooth_pieces
 from derive.calculus.unevaluated import unevaluated
-from derive.core.domains import Domain, Points
-from derive.core.errors import InputError
+from derive.calculus.zeros import turning_points
+from derive.core.domains import Domain, Interval, Points
+from derive.core.errors import InputError, Unfinished
+from derive.core.timelimit import within
 from derive.distributions.distribution import Distribution, Values
 
+_SEARCH_SECONDS = 0.5
 _TOTAL_BITS = 80
 _TOTAL_TOLERANCE = 1e-18
 _OFFSETS = [sp.Rational(10) ** power * step for power in (-9, -5, -2, -1, 0, 1, 2, 4, 8) for step in (1, 2, 3, 5, 7)]
@@ -68,13 +73,33 @@ def _negative_point(law: Distribution) -> sp.Expr | None:
     density = law.density
     if density.is_nonnegative:
         return None
-    points = spread_over(law.support)
+    points = spread_over(law.support) + _between_zeros(density, law.variable, law.support)
     values = [approximate(density, {law.variable: point}) for point in points]
     negative = [point for point, value in zip(points, values, strict=True) if value is not None and value < 0]
     # A few points without a value are poles or removable gaps; many are a stretch where the formula is not real.
     undefined = [point for point, value in zip(points, values, strict=True) if value is None]
     wrong = negative or (undefined if len(undefined) > 3 or law.discrete else [])
     return min(wrong, key=lambda point: len(str(point)), default=None)
+
+
+def _between_zeros(density: sp.Expr, x: sp.Symbol, support: Domain) -> list[sp.Expr]:
+    """A point in each stretch on which the density keeps its sign, so that no narrow dip is missed."""
+    if (
+        support.discrete
+        or not isinstance(support, Interval)
+        or Facts().inside(x, support).decide(relation(density, ">="))
+    ):
+        return []
+
+    def search() -> list[sp.Expr]:
+        pieces = smooth_pieces(density, x, support, Facts())
+        spans = (span for own in pieces for span in cut(own.span, turning_points(own.formula, x, own.span, Facts())))
+        return list(map(inner_point, spans))
+
+    try:
+        return within(_SEARCH_SECONDS, search)
+    except Unfinished:
+        return []
 
 
 @lru_cache(maxsize=256)

@@ -16,6 +16,7 @@ class Label(sp.Symbol):
     parts: tuple[sp.Basic, ...]
 
     def __new__(cls, template: str, *parts: sp.Basic) -> Label:
+        parts = tuple(map(_chained, parts))
         label = sp.Symbol.__xnew__(cls, template.format(*map(_plain, parts)), real=True)
         label.template, label.parts = template, parts
         return label
@@ -42,6 +43,16 @@ class Label(sp.Symbol):
         ):
             words = words.replace(plain, f" {tex} ")
         return words.replace("_{}", "_{{{}}}").format(*map(printer._print, self.parts))
+
+
+def _chained(part: sp.Basic) -> sp.Basic:
+    """a < x and x < b as a < x < b."""
+    if isinstance(part, sp.And) and len(part.args) == 2 and all(hasattr(side, "lts") for side in part.args):
+        for first, second in (part.args, part.args[::-1]):
+            if first.gts == second.lts:
+                below, above = (side.rel_op.replace(">", "<") for side in (first, second))
+                return Label(f"{{}} {below} {{}} {above} {{}}", first.lts, first.gts, second.gts)
+    return part
 
 
 def _plain(part: sp.Basic) -> str:

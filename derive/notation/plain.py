@@ -146,6 +146,8 @@ class Reader:
                 return self.formula(children[1]) * (1 if children[0].text == "+" else -1)
             case "power":
                 return build(sp.Pow, self.formula(children[0]), self.formula(children[2]))
+            case "postfix" if children[1].text == "%":
+                return self.formula(children[0]) / 100
             case "postfix":
                 return build(sp.factorial, self.formula(children[0]))
             case "abs":

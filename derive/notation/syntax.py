@@ -41,7 +41,7 @@ RELATION.2: /<=|>=|==|!=|<|>|=/
 SIGN: /[+-]/
 POWER.2: /\^|\*\*/
 TIMES: /[*\/]/
-BANG: "!"
+BANG: /[!%]/
 BAR: "|"
 OPEN: /[(\[]/
 CLOSE: /[)\]]/

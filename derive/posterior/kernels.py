@@ -8,7 +8,7 @@ from collections.abc import Collection
 import sympy as sp
 
 from derive.calculus.facts import Facts
-from derive.calculus.tidy import shifted_gammas, tidy
+from derive.calculus.tidy import shifted_gammas, size, tidy
 
 
 def split_kernel(product: sp.Expr, variables: Collection[sp.Symbol], facts: Facts) -> tuple[sp.Expr, sp.Expr]:
@@ -16,6 +16,7 @@ def split_kernel(product: sp.Expr, variables: Collection[sp.Symbol], facts: Fact
     constants, exponents = [], []
     powers: dict[sp.Expr, sp.Expr] = defaultdict(lambda: sp.S.Zero)
     bases: dict[sp.Expr, sp.Expr] = defaultdict(lambda: sp.S.One)  # the constants that are raised to each power
+    product = min(product, sp.factor_terms(product), key=size) if product.is_Add else product
     for factor in sp.Mul.make_args(_with_gammas_cancelled(product, variables)):
         base, power = factor.as_base_exp()
         if factor.free_symbols.isdisjoint(variables):
@@ -29,7 +30,8 @@ def split_kernel(product: sp.Expr, variables: Collection[sp.Symbol], facts: Fact
             bases[sign * moving] *= base**sign
         else:
             scale, rest = base.as_independent(*variables, as_Add=False) if base.is_Mul else (sp.S.One, base)
-            scale, rest = (scale, rest) if facts.is_positive(scale) else (sp.S.One, base)
+            is_constant = power.free_symbols.isdisjoint(variables) and facts.is_positive(scale)
+            scale, rest = (scale, rest) if is_constant else (sp.S.One, base)
             inner, own = rest.as_base_exp()
             inner, own = (inner, own) if own.is_odd else (rest, sp.S.One)
             constants.append(scale**power)
@@ -59,9 +61,15 @@ def _collected(exponent: sp.Expr, variables: Collection[sp.Symbol], facts: Facts
     free = weights.pop(sp.S.One, sp.S.Zero)
     for x in variables:
         if weights.keys() == {x, x**2} and facts.is_positive(-weights[x**2]):
-            square, centre = tidy(weights[x**2], facts), tidy(-weights[x] / (2 * weights[x**2]), facts)
-            return tidy(free - square * centre**2, facts), square * (x - centre) ** 2
+            square, centre = sp.factor(weights[x**2]), tidy(sp.factor(-weights[x] / (2 * weights[x**2])), facts)
+            return tidy(free - square * centre**2, facts), sp.Mul(*sp.Mul.make_args(square), (x - centre) ** 2)
     return free, sp.Add(*(sp.factor_terms(weight) * shape for shape, weight in weights.items()))
+
+
+def normalised(density: sp.Expr, normaliser: sp.Expr, variables: Collection[sp.Symbol], facts: Facts) -> sp.Expr:
+    """A product keeps its kernel as it is, so that a known family looks as it does in a book."""
+    constant, kernel = density.as_independent(*variables, as_Add=False) if variables else (density, sp.S.One)
+    return tidy(density / normaliser, facts) if kernel.is_Add else tidy(constant / normaliser, facts) * kernel
 
 
 def exponential_of(logarithm: sp.Expr) -> sp.Expr:

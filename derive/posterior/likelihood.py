@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
 import sympy as sp
@@ -18,13 +18,13 @@ from derive.distributions.distribution import Distribution
 from derive.distributions.measure import expect, indicator
 from derive.distributions.sample_statistics import Sample, by_law
 from derive.distributions.sufficiency import separate
-from derive.notation.plain import membership
-from derive.notation.statistics import SampleMax, SampleMin, SampleSum
+from derive.notation.plain import membership, symbol
+from derive.notation.statistics import SampleMax, SampleMin, SampleSum, Statistic
 from derive.posterior.kernels import exponential_of
 from derive.posterior.naming import Names
 from derive.posterior.sample_sums import sample_sum
 from derive.statement.data import Datum, Event, Observed, Summary
-from derive.statement.laws import Variable
+from derive.statement.laws import Prior, Variable
 from derive.statement.statement import Statement
 
 _MOST_MULTIPLIED = 12  # draws whose densities are multiplied one by one even where the model factorises
@@ -49,43 +49,62 @@ class Likelihood:
 
 
 def known_facts(statement: Statement) -> Facts:
-    """What is assumed of the constants, and what the laws require of them."""
-    parameters = set(statement.parameters)
+    """About the constants and the data's symbols: what is assumed, and what the laws require of them."""
     laws = [variable.distribution for variable in statement.model]
     laws += [law for prior in statement.priors for _, law in prior.parts]
-    requirements = [
-        item for law in laws for item in law.requirements if item.subject.free_symbols.isdisjoint(parameters)
+    counts = dict(_counts_in_data(statement))
+    conditions = [
+        *statement.context.facts,
+        *(condition for law in laws for condition in _required_by(law)),
+        *(mass > 0 for prior in statement.priors for mass in _symbolic_masses(prior)),
+        *(bound for name, span in counts.items() for bound in span.bounds(name)),
     ]
-    counts = [item.subject for item in requirements if item.domain.integers and item.subject.is_Symbol]
-    implied = [condition for item in requirements for condition in item.conditions]
-    implied += [count >= 1 for count in counts if any(law.arguments.get("n") == count for law in laws if law.family)]
-    for item in requirements:  # sd = s and variance = s^2 mean the same s
-        if item.subject.is_Pow and item.subject.base.is_Symbol and item.domain.lower == 0 and item.domain.lower_open:
-            implied = [condition for condition in implied if condition not in item.conditions] + [item.subject.base > 0]
-    spans = [law.support for law in laws if isinstance(law.support, Interval) and not law.family]
-    implied += [
-        span.lower < span.upper for span in spans if span.free_symbols and span.free_symbols.isdisjoint(parameters)
+    whole = {
+        item.subject for law in laws for item in law.requirements if item.domain.integers and item.subject.is_Symbol
+    }
+    integers = (whole | counts.keys() | statement.context.integers).difference(statement.parameters)
+    return Facts().assuming(*(own for own in conditions if not own.has(*statement.parameters)), integers=integers)
+
+
+def _required_by(law: Distribution) -> Iterator[sp.Basic]:
+    for requirement in law.requirements:
+        subject, domain = requirement.subject, requirement.domain
+        if subject.is_Pow and subject.base.is_Symbol and domain.lower == 0 and domain.lower_open:
+            yield subject.base > 0  # the s of variance = s^2 is meant to be the sd
+        elif domain.integers and domain.lower == 0 and subject.is_Symbol:
+            yield subject >= 1  # a symbolic number of trials is not meant to be 0
+        else:
+            yield from requirement.conditions
+    if law.family is None and isinstance(law.support, Interval) and not law.discrete:
+        yield law.support.lower < law.support.upper
+
+
+def _symbolic_masses(prior: Prior) -> list[sp.Expr]:
+    masses = [weight for weight, _ in prior.parts]
+    masses += [
+        law.density_at(point)
+        for _, law in prior.parts
+        if isinstance(law.support, Points)
+        for point in law.support.values
     ]
-    for prior in statement.priors:
-        masses = [weight for weight, _ in prior.parts]
-        masses += [
-            law.density_at(v) for _, law in prior.parts if isinstance(law.support, Points) for v in law.support.values
-        ]
-        implied += [
-            mass > 0
-            for mass in masses
-            if mass.free_symbols and mass.free_symbols.isdisjoint(parameters) and not mass.has(sp.Piecewise)
-        ]
+    return [mass for mass in masses if mass.free_symbols and not mass.has(sp.Piecewise)]
+
+
+def _counts_in_data(statement: Statement) -> Iterator[tuple[sp.Symbol, Interval]]:
+    """Symbols for a count or for a sum of counts, with their ranges."""
     for datum in statement.data:
-        support = datum.variable.distribution.support
-        if isinstance(datum, Observed) and isinstance(support, Interval) and support.integers:
-            names = [value for value in datum.values if value.is_Symbol]
-            counts += names
-            implied += [
-                bound for name in names for bound in support.bounds(name) if bound.free_symbols.isdisjoint(parameters)
-            ]
-    assumed = [fact for fact in statement.context.facts if fact.free_symbols.isdisjoint(parameters)]
-    return Facts(integers=statement.context.integers - parameters).assuming(*assumed, *implied, integers=counts)
+        span = datum.variable.distribution.support
+        if not isinstance(span, Interval) or not span.integers:
+            continue
+        if isinstance(datum, Observed):
+            yield from ((value, span) for value in datum.values if value.is_Symbol)
+        elif (
+            isinstance(datum, Summary) and datum.value.is_Symbol and datum.statistic == SampleSum(datum.variable.symbol)
+        ):
+            yield (
+                datum.value,
+                Interval(*(end if end.is_infinite else statement.size * end for end in (span.lower, span.upper))),
+            )
 
 
 def in_parameter_space(statement: Statement, facts: Facts) -> Facts:
@@ -96,7 +115,7 @@ def in_parameter_space(statement: Statement, facts: Facts) -> Facts:
 
 def symbols_in(statement: Statement) -> set[sp.Symbol]:
     """All that the problem mentions, so that a new name avoids them."""
-    return {sp.Symbol(word, real=True) for word in statement.words}
+    return set(map(symbol, statement.words))
 
 
 def likelihood_of(statement: Statement, facts: Facts, names: Names | None = None) -> Likelihood:
@@ -208,6 +227,10 @@ class _Builder:
 
     def _add_summaries(self, sample: Sample, summaries: Sequence[Summary]) -> None:
         """By the statistics' own law where that is known, and otherwise by factorising the sample's density."""
+        if any(
+            part.args[0].has(Statistic) for summary in summaries for part in sample.statistics_in(summary.statistic)
+        ):
+            self._restrict(sample.size >= 2, f"a spread in a sample of {sample.size}", sample.law)
         facts = in_parameter_space(self.statement, self.facts)
         statistics = sp.Tuple(*(summary.statistic for summary in summaries))
         found = by_law(statistics, sample, self.names.in_use, facts)
@@ -241,7 +264,7 @@ class _Builder:
                 if known.is_positive(part.args[0].xreplace(terms)) or part.args[0].is_nonnegative
             )
         )
-        if not law.discrete and known.assuming(sample.size >= 2).is_positive(statistic.xreplace(terms)):
+        if not law.discrete and known.is_positive(statistic.xreplace(terms)):
             self._restrict(
                 summary.value > 0 if summary.value.free_symbols else summary.value >= 0,
                 f"{statistic} = {summary.value}",
@@ -257,6 +280,8 @@ class _Builder:
                     roots = closed_zeros(difference, unknown, Interval(), self.facts)
                 except NoClosedForm:
                     continue
+                if not roots:
+                    raise ImpossibleData("no sample has these statistics")
                 if len(roots) == 1:
                     solution = {name: value.xreplace({unknown: roots[0]}) for name, value in solution.items()}
                     solution[unknown] = sp.expand(roots[0]) if roots[0].has(*unknowns) else roots[0]

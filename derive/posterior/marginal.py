@@ -23,6 +23,7 @@ from derive.distributions.distribution import Distribution
 from derive.distributions.measure import Cell, indicator, integrate_out, integrated_over, refined
 from derive.distributions.recognition import recognise
 from derive.notation.guarded import substitute
+from derive.posterior.kernels import normalised
 from derive.posterior.posterior import Belief
 
 _MOST_LISTED = 2000  # members of a range of integers that are taken one by one
@@ -63,7 +64,7 @@ class Marginal:
         return sp.Piecewise(*branches, (0, True))
 
     def normalised(self, piece: Piece) -> sp.Expr:
-        return tidy(piece.formula / self.normaliser, self.facts.inside(self.variable, piece.span))
+        return normalised(piece.formula, self.normaliser, [self.variable], self.facts.inside(self.variable, piece.span))
 
     def share(self, mass: sp.Expr) -> sp.Expr:
         return tidy(mass / self.normaliser, self.facts)

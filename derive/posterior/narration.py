@@ -9,17 +9,21 @@ import sympy as sp
 from derive.calculus.approximate import approximate
 from derive.calculus.branches import settled
 from derive.calculus.facts import Facts
-from derive.calculus.tidy import is_closed, tidy
+from derive.calculus.tidy import is_closed, size, tidy
 from derive.checking.claims import Claim, Relation
 from derive.checking.steps import Prose
 from derive.distributions.measure import Cell
 from derive.distributions.recognition import Recognised, recognise
 from derive.notation.labels import Label
+from derive.notation.plain import fresh_symbol
+from derive.posterior.kernels import normalised
+from derive.posterior.likelihood import symbols_in
 from derive.posterior.posterior import Posterior
 from derive.posterior.workings import Workings, fits
 from derive.statement.describing import listed, span_label
 
 _MOST_CELLS_SHOWN = 12
+_LONGEST_PLAIN_KERNEL = 25
 _NORMALISER = Label("Z")
 
 
@@ -57,14 +61,23 @@ def narrate(posterior: Posterior, workings: Workings) -> None:
         support = posterior.likelihood.support
         where = () if support is sp.true else (" is zero unless ", support, "; there it")
         scaled = [", up to a constant factor,"] * bool(posterior.likelihood.omitted)
-        workings.define(likelihood, posterior.likelihood.formula, "The likelihood of the data", *scaled, *where, " is")
+        workings.define(
+            likelihood,
+            settled(posterior.likelihood.formula, belief.facts),
+            "The likelihood of the data",
+            *scaled,
+            *where,
+            " is",
+        )
     if len(belief.cells) <= _MOST_CELLS_SHOWN:
         if any(cell.ranges for cell in belief.cells):
             _narrate_kernel(posterior, workings, likelihood)
             _narrate_density(posterior, workings)
         elif workings.given:
             _narrate_points(posterior, workings)
-    derivation.context = replace(derivation.context, definitions={})
+    kept = set().union(*(short.free_symbols for short in workings.abbreviations.values()))
+    definitions = {name: meaning for name, meaning in derivation.context.definitions.items() if name in kept}
+    derivation.context = replace(derivation.context, definitions=definitions)
 
 
 def _name_numbers(facts: Facts, workings: Workings) -> None:
@@ -110,10 +123,26 @@ def _narrate_kernel(posterior: Posterior, workings: Workings, likelihood: sp.Exp
     workings.define(prior, posterior.prior[0].density, "The prior, for ", *place_of(posterior.prior[0]), ", is")
     if workings.knows(prior):
         workings.under(cell.inside(belief.facts).assuming(posterior.likelihood.support))
-        claim = Claim(sp.Mul(prior, likelihood, evaluate=False), Relation.PROPORTIONAL, cell.density, belief.variables)
+        kernel = _abbreviated(cell, posterior, workings)
+        claim = Claim(sp.Mul(prior, likelihood, evaluate=False), Relation.PROPORTIONAL, kernel, belief.variables)
         workings.show(
             claim, "The posterior is proportional to their product, whose kernel for ", *place_of(cell), " is"
         )
+
+
+def _abbreviated(cell: Cell, posterior: Posterior, workings: Workings) -> sp.Expr:
+    """The kernel; a normal one in symbols is written with names for its mean and variance."""
+    found = family_of(cell, posterior.facts)
+    if found is None or found.law.family != "Normal" or size(cell.density) < _LONGEST_PLAIN_KERNEL:
+        return cell.density
+    taken = symbols_in(posterior.statement) | posterior.facts.values.keys()
+    mean, variance = (fresh_symbol([f"{letter}1"], taken) for letter in "mv")
+    workings.define(
+        mean, found.law.arguments["mean"], "Completing the square in the exponent of their product brings in"
+    )
+    workings.define(variance, found.law.arguments["variance"])
+    workings.abbreviations[cell.density] = sp.exp(-((found.subject - mean) ** 2) / (2 * variance))
+    return workings.abbreviations[cell.density]
 
 
 def _narrate_density(posterior: Posterior, workings: Workings) -> None:
@@ -125,8 +154,9 @@ def _narrate_density(posterior: Posterior, workings: Workings) -> None:
         workings.under(inside := cell.inside(facts))
         density = workings.label(function_of("f", len(belief.variables)), *belief.variables)
         label = density if cell.ranges else workings.label("P({})", _event_of(cell))
-        definition = cell.density / _NORMALISER
-        value = tidy(cell.density / belief.normaliser, inside) if is_closed(belief.normaliser) else definition
+        definition = cell.density.xreplace(workings.abbreviations) / _NORMALISER
+        is_simpler = is_closed(belief.normaliser) and not workings.abbreviations
+        value = normalised(cell.density, belief.normaliser, dict(cell.ranges), inside) if is_simpler else definition
         found = family_of(cell, facts) if len(belief.cells) == 1 else None
         named = ("So the law of ", *law_words(found, facts), ", with") if found else ("So, for ", *place_of(cell))
         workings.work_out(label, definition, value, *named)

@@ -10,12 +10,14 @@ import sympy as sp
 
 from derive.calculus.branches import settled
 from derive.calculus.facts import Facts
-from derive.calculus.failures import DoesNotExist, Infinite
+from derive.calculus.failures import DoesNotExist, Infinite, NoClosedForm, Undecided
 from derive.calculus.tidy import tidy
 from derive.core.domains import Points
 from derive.core.errors import InputError
+from derive.distributions.distribution import Distribution
 from derive.distributions.measure import Cell, integral, refined
 from derive.distributions.sample_statistics import Sample, by_law
+from derive.distributions.validity import require_nonnegative
 from derive.notation.statistics import Statistic
 from derive.posterior.kernels import split_kernel
 from derive.posterior.likelihood import ImpossibleData, Likelihood, likelihood_of, symbols_in
@@ -123,6 +125,17 @@ class Posterior:
 
 def posterior_of(statement: Statement, facts: Facts) -> Posterior:
     """Raises Improper, ImpossibleData, or Undecided where the form depends on an open condition."""
+    try:
+        return _posterior_of(statement, facts)
+    except Undecided as question:
+        if question.condition.free_symbols.isdisjoint(statement.parameters):
+            raise
+        raise NoClosedForm(
+            f"the posterior changes its form where {question.condition}, which could not be followed"
+        ) from None
+
+
+def _posterior_of(statement: Statement, facts: Facts) -> Posterior:
     names, workings = Names(symbols_in(statement)), Workings()
     prior = prior_cells(statement, names, facts, workings)
     likelihood = likelihood_of(statement, facts, names)
@@ -135,8 +148,23 @@ def posterior_of(statement: Statement, facts: Facts) -> Posterior:
         raise ImpossibleData
     if any(cell.density.has(sp.nan, sp.zoo) for cell in cells):
         raise InputError("the likelihood is undefined at a value of the parameter that the prior allows")
+    if any(variable.distribution.family is None for variable in statement.model):
+        _require_nonnegative([cell.times(constant) for cell in cells])
     belief, shared = _normalised(cells, facts, "posterior")
     return Posterior(statement, belief, tuple(prior), likelihood, constant * shared, workings)
+
+
+def _require_nonnegative(cells: Sequence[Cell]) -> None:
+    """A typed model was probed at a few values of the parameter; at the data it is checked for all."""
+    for cell in cells:
+        if (
+            len(cell.ranges) == 1
+            and not (law := Distribution.typed(cell.ranges[0][0], cell.density, cell.ranges[0][1])).free_symbols
+        ):
+            try:
+                require_nonnegative(law, {})
+            except InputError as error:
+                raise InputError(f"model: at the data, {error}") from None
 
 
 def _normalised(cells: Sequence[Cell], facts: Facts, what: str) -> tuple[Belief, sp.Expr]:

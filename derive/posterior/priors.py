@@ -5,11 +5,13 @@ from __future__ import annotations
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from graphlib import CycleError, TopologicalSorter
 
 import sympy as sp
 
 from derive.calculus.branches import settled
+from derive.calculus.cases import formula_by_cases
 from derive.calculus.facts import Facts
 from derive.calculus.failures import Infinite
 from derive.calculus.tidy import tidy
@@ -29,15 +31,23 @@ from derive.statement.statement import Statement
 
 
 def prior_cells(statement: Statement, names: Names, facts: Facts, workings: Workings) -> list[Cell]:
-    if statement.parameters and not statement.priors:
-        raise InputError(f'this needs a prior, such as "{statement.parameters[0]} ~ jeffreys"')
-    cells = [Cell()]
+    known_values = (
+        ()
+        if statement.priors
+        else tuple((name, statement.afterwards.get(name, sp.oo)) for name in statement.parameters)
+    )
+    if unknown := [name for name, value in known_values if value.is_infinite]:
+        raise InputError(f'this needs a prior, such as "{unknown[0]} ~ jeffreys"')
+    cells = [Cell(at=known_values)]
     for prior in _in_order(statement.priors):
         parts = _jeffreys(prior.parameter, statement, facts, workings) if prior.is_jeffreys else prior.parts
         is_relative = len(parts) > 1 or not prior.free_symbols.isdisjoint(statement.parameters)
         laws = [(weight, names.within(law)) for weight, law in parts]
         known = in_parameter_space(statement, facts.naming(names.values)) if is_relative else facts
-        densities = [(weight * (_normalised(law, known) if is_relative else law.density), law) for weight, law in laws]
+        densities = [
+            (weight * (_normalised(law, statement.parameters, known) if is_relative else law.density), law)
+            for weight, law in laws
+        ]
         cells = [larger for cell in cells for density, law in densities for larger in cell.with_law(density, law)]
     restrictions = [fact for fact in statement.context.facts if not fact.free_symbols.isdisjoint(statement.parameters)]
     cells = [cell.times(sp.S.One, sp.And(*restrictions)) for cell in cells]
@@ -58,11 +68,12 @@ def _in_order(priors: tuple[Prior, ...]) -> list[Prior]:
         ) from None
 
 
-def _normalised(law: Distribution, facts: Facts) -> sp.Expr:
+def _normalised(law: Distribution, parameters: tuple[sp.Symbol, ...], facts: Facts) -> sp.Expr:
     """A typed part of a mixture, or a typed conditional prior, is scaled to total 1 unless it is improper."""
     if law.family is None:
         with suppress(Infinite):
-            return law.density / tidy(total(law.density, law.variable, law.support, facts), facts)
+            mass = partial(total, law.density, law.variable, law.support)
+            return law.density / tidy(formula_by_cases(mass, facts, parameters), facts)
     return law.density
 
 
@@ -89,7 +100,7 @@ def _jeffreys(theta: sp.Symbol, statement: Statement, facts: Facts, workings: Wo
         law = variable.distribution.in_variable(variable.symbol)
         share = statement.draws_of(variable) / statement.draws_of(variables[0])
         squared_score = _score(law, theta, inside) ** 2
-        value += share * expect(squared_score, [law], inside)
+        value += share * formula_by_cases(partial(expect, squared_score, [law]), inside, statement.parameters)
         definition += share * workings.integral(cells_of([law]), squared_score, inside)
         if theta in law.support.free_symbols:
             workings.note(
@@ -100,7 +111,7 @@ def _jeffreys(theta: sp.Symbol, statement: Statement, facts: Facts, workings: Wo
     information = tidy(value, inside)
     reason = "The prior is proportional to the root of the Fisher information, which is the mean square of the score"
     workings.work_out(Label("I({})", theta), definition, information, reason)
-    density = split_kernel(tidy(sp.sqrt(information), inside), [theta], inside)[1]
+    density = split_kernel(tidy(sp.piecewise_fold(sp.sqrt(information)), inside), [theta], inside)[1]
     return ((sp.S.One, Distribution.typed(theta, density, statement.over[theta])),)
 
 

@@ -149,7 +149,8 @@ def _mass_below(piece: Piece, x: sp.Symbol, y: sp.Symbol, facts: Facts) -> sp.Ex
 
 def _within(piece: Piece, law: Marginal, target: sp.Expr) -> Optimum:
     x, y, span, facts = law.variable, sp.Dummy("q", real=True), piece.span, law.facts
-    below = _mass_below(piece, x, y, facts) if size(piece.formula) < _LARGEST_INTEGRATED else None
+    is_simple = size(piece.formula) < _LARGEST_INTEGRATED or piece.formula.is_polynomial(x)
+    below = _mass_below(piece, x, y, facts) if is_simple else None
     if below is None or not is_closed(below):
         # Over the whole piece, so that a trial point far out in a tail asks for no more accuracy than the rest.
         share = tidy(target / law.mass_of(piece), facts)
@@ -226,7 +227,10 @@ def optimum_among(peaks: list[Peak], x: sp.Symbol, facts: Facts, proved: bool) -
     reached = [peak for peak in best if peak.lower != peak.upper or not peak.lower.is_infinite]
     if not reached:
         raise DoesNotExist("There is no best value: it only gets better as ", x, " becomes infinite.")
-    spans = tuple((peak.lower, peak.upper) for peak in reached)
+    flat_ends = {end for peak in reached if peak.lower != peak.upper for end in (peak.lower, peak.upper)}
+    spans = tuple(
+        (peak.lower, peak.upper) for peak in reached if peak.lower != peak.upper or peak.lower not in flat_ends
+    )
     return Optimum(
         next((end for end in spans[0] if not end.is_infinite), sp.S.Zero), spans, proved, alone=len(peaks) == 1
     )

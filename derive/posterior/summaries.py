@@ -9,7 +9,8 @@ import sympy as sp
 
 from derive.calculus.branches import settled
 from derive.calculus.extrema import slope_factor
-from derive.calculus.failures import Infinite, NoClosedForm
+from derive.calculus.facts import relation
+from derive.calculus.failures import DoesNotExist, Infinite, NoClosedForm
 from derive.calculus.pieces import Piece
 from derive.calculus.tidy import is_closed, tidy
 from derive.calculus.unevaluated import unevaluated
@@ -51,12 +52,28 @@ def defining(belief: Belief, weight: sp.Expr, workings: Workings) -> sp.Expr:
 
 def expectation(belief: Belief, weight: sp.Expr, workings: Workings, *reason: str | sp.Basic) -> sp.Expr:
     """Raises Infinite, with a sentence that names the weight."""
+    _require_real(belief, weight)
     try:
         value = belief.expect(weight)
     except Infinite:
         raise Infinite("The expectation of ", belief.size_of(weight), " is infinite.") from None
     workings.work_out(workings.label("E[{}]", weight), defining(belief, weight, workings), value, *reason)
     return value
+
+
+def _require_real(belief: Belief, weight: sp.Expr) -> None:
+    """Refuses the logarithm or a root of what is negative with positive probability."""
+    if weight.has(sp.Piecewise):
+        return
+    inner = {power.base for power in weight.atoms(sp.Pow) if power.exp.is_integer is False}
+    for argument in sp.ordered(inner | {logarithm.args[0] for logarithm in weight.atoms(sp.log)}):
+        is_settled = len(argument.free_symbols & set(belief.variables)) != 1 or belief.hull.decide(
+            relation(argument, ">=")
+        )
+        if not is_settled and refined((cell.times(sp.S.One, argument < 0) for cell in belief.cells), belief.facts):
+            raise DoesNotExist(
+                weight, " is not a real number where ", argument < 0, ", which has positive probability."
+            )
 
 
 def probability(belief: Belief, event: sp.Basic, workings: Workings, *reason: str | sp.Basic) -> sp.Expr:

@@ -37,6 +37,7 @@ class Workings:
     notes: list[Prose] = field(default_factory=list)
     given: bool = True  # whether there are data to condition on
     proved: bool = True  # False once a scan has stood in for a proof, so that the result is only estimated
+    abbreviations: dict[sp.Expr, sp.Expr] = field(default_factory=dict)  # long kernels, in names that were defined
 
     def note(self, *sentence: str | sp.Basic) -> None:
         if sentence not in self.notes:
@@ -53,6 +54,13 @@ class Workings:
         """Take in the workings of a part that was done by cases. Its steps are kept only if it took one."""
         self.proved &= all(own.proved for own in cases)
         self.derivation.steps += cases[0].derivation.steps if len(cases) == 1 else []
+
+    def go_on_from(self, earlier: Workings) -> None:
+        """With its steps, its notes and its names."""
+        self.absorb([earlier])
+        self.notes += earlier.notes
+        self.given, self.abbreviations = earlier.given, earlier.abbreviations
+        self.derivation.context = earlier.derivation.context
 
     def under(self, facts: Facts) -> None:
         """Judge the steps that follow under these facts. A named number is pinned by bounds, and so stays a name."""
@@ -89,8 +97,10 @@ class Workings:
         """State an equation, and have the judge check a solution in closed form."""
         self.cite(left, right, *reason)
         if not value.has(Root) and fits(left, value):
-            solution = sp.Eq(unknown, value, evaluate=False)
-            self.show(Claim(left.xreplace({unknown: value}), Relation.EQUAL, right), "It is solved by ", solution)
+            before = self.derivation.context
+            self.define(unknown, value, "Its solution is")
+            self.show(Claim(left, Relation.EQUAL, right), "As a check, with that value")
+            self.derivation.context = before
 
     def integral(self, cells: Sequence[Cell], weight: sp.Expr, facts: Facts) -> sp.Expr:
         """The weight's integral, for a step. Inner integrals with a closed form become steps of their own first."""
@@ -106,6 +116,6 @@ class Workings:
                 claim = Claim(Cell(cell.density, ranges=(stage.inner,)).definition(), Relation.EQUAL, stage.partial)
                 self.show(claim, "First over ", stage.inner[0])
                 cell = rest
-            parts.append(cell.definition())
+            parts.append(replace(cell, density=cell.density.xreplace(self.abbreviations)).definition())
         self.under(facts)
         return sp.Add(*parts)

@@ -30,6 +30,8 @@ def require_consistent(statement: Statement) -> None:
     facts = Facts.of(statement.context)
     for prior in statement.priors:
         _require_prior(prior, spaces, facts)
+    if statement.likelihood is not None:
+        _require_likelihood(statement.likelihood, spaces, facts)
     for variable in statement.model:
         try:
             _require_law(variable.distribution, spaces, facts, normalised=True)
@@ -102,6 +104,15 @@ def _require_prior(prior: Prior, spaces: dict[sp.Symbol, Domain], facts: Facts) 
             raise InputError(f"the probabilities add up to {total}, not 1")
     except InputError as error:
         raise InputError(f"prior of {prior.parameter}: {error}") from None
+
+
+def _require_likelihood(likelihood: sp.Expr, spaces: dict[sp.Symbol, Domain], facts: Facts) -> None:
+    for parameter, space in list(spaces.items())[:1]:
+        others = {name: own for name, own in spaces.items() if name != parameter}
+        try:
+            _require_law(Distribution.typed(parameter, likelihood, space), others, facts, normalised=False)
+        except InputError as error:
+            raise InputError(f"likelihood: {error}") from None
 
 
 def _stated_total(law: Distribution) -> sp.Expr:

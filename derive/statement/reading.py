@@ -58,7 +58,7 @@ def _read(source: Source) -> Statement:
     if twice := [name for name in drawn if drawn.count(name) > 1]:
         raise InputError(f"{twice[0]} is given more than one law")
     subjects = _each(source, "over", subject_of)
-    reader, afterwards = _read_values(source, {*drawn, *subjects})
+    reader, afterwards = _read_values(source, {*drawn, *subjects, *_sole_unknown(source)})
 
     model = _each(source, "model", lambda node: _cached_variable(node.source, _used(reader, node)))
     priors = _each(source, "prior", lambda node: read_prior(node, reader))
@@ -88,6 +88,14 @@ def _read(source: Source) -> Statement:
     )
     require_consistent(statement)
     return statement
+
+
+def _sole_unknown(source: Source) -> list[str]:
+    """With neither a prior nor `over`, a model's only parameter stays one when `let` gives it a value."""
+    if "let" not in source or "prior" in source or "over" in source:
+        return []
+    counts_apart = _parameters(_each(source, "model", lambda node: read_variable(node, Reader())), None, (), {})
+    return [name.name for name in counts_apart] if len(counts_apart) == 1 else []
 
 
 def with_values(source: Source, values: Mapping[Any, object]) -> Statement:
