@@ -1,6 +1,6 @@
 """Every ask, by its name."""
 
-from derive.asks import bayesian, decisions, densities
+from derive.asks import bayesian, classical, decisions, densities
 from derive.asks.inquiry import Ask
 
 ASKS = {
@@ -17,7 +17,9 @@ ASKS = {
     "hpd": Ask("hpd(G, level)", bayesian.hpd, arguments=2),
     "evidence": Ask("evidence", bayesian.evidence, arguments=0),
     "bayes_factor": Ask("bayes_factor(EVENT)", bayesian.bayes_factor),
-    "estimate": Ask("estimate(G)", decisions.estimate),
+    "estimate": Ask("estimate(G)", decisions.estimate, gives_rule=True),
     "risk": Ask("risk(RULE) or risk(RULE, at=V)", decisions.risk, options=("at", "of")),
     "bayes_risk": Ask("bayes_risk(RULE)", decisions.bayes_risk, options=("of",)),
+    "mle": Ask("mle(G)", classical.mle),
+    "confidence": Ask("confidence(G, level, method=M)", classical.confidence, arguments=2, options=("method",)),
 }

@@ -1,0 +1,1 @@
+"""Classical inference: maximum likelihood, confidence sets, and tests between simple hypotheses."""

@@ -1,0 +1,173 @@
+"""The large-sample intervals: Wald's, about the estimate, and Rao's, which inverts the score test."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+
+import sympy as sp
+
+from derive.calculus.cases import by_cases, joined
+from derive.calculus.facts import Facts, relation
+from derive.calculus.failures import DoesNotExist, NoClosedForm, Undecided
+from derive.calculus.pieces import inner_point
+from derive.calculus.tidy import is_closed, tidy
+from derive.checking.claims import Claim, Relation
+from derive.classical.estimation import Fit, likelihood_on_space, logarithm
+from derive.classical.estimation_steps import is_short
+from derive.classical.information import expected_information, observed_laws
+from derive.classical.maxima import Maximum, Objective, maximum
+from derive.classical.stationary import as_exponential_family
+from derive.classical.subjects import Subject
+from derive.core.domains import Interval
+from derive.core.errors import InputError
+from derive.notation.labels import Label
+from derive.numerics import Root
+from derive.posterior.likelihood import in_parameter_space
+from derive.posterior.workings import Workings
+from derive.statement.statement import Statement
+
+
+def require_regular(statement: Statement, method: str) -> None:
+    for name, space in statement.over.items():
+        if space.discrete:
+            raise InputError(f"the {method} method does not apply, since {name} is discrete; use method=exact")
+        if any(name in variable.distribution.support.free_symbols for variable in statement.model):
+            raise InputError(
+                f"the {method} method does not apply, since the support depends on {name}; use method=exact"
+            )
+
+
+def _information(statement: Statement, facts: Facts, workings: Workings) -> sp.Matrix | None:
+    """The expected information; None where the data's design is not known."""
+    if (draws := observed_laws(statement, facts)) is None:
+        return None
+    parameters = statement.parameters
+    matrix = expected_information(draws, parameters, in_parameter_space(statement, facts))
+    opening = ["The expected information is the mean square of the score"]
+    for i, j in ((i, j) for i in range(len(parameters)) for j in range(i + 1)):
+        if matrix[i, j] != 0 and is_short(matrix[i, j]):
+            label = Label("I({})", parameters[i]) if i == j else Label("I({}, {})", parameters[j], parameters[i])
+            workings.derivation.cite(Claim(label, Relation.EQUAL, matrix[i, j]), *opening)
+            opening = []
+    return matrix
+
+
+def _direction(information: sp.Matrix, quantity: sp.Expr, statement: Statement) -> tuple[sp.Matrix, sp.Expr]:
+    """The inverse information times the quantity's gradient, and the variance that the delta method gives it."""
+    gradient = sp.Matrix([quantity.diff(name) for name in statement.parameters])
+    if information.is_diagonal() and 0 not in information.diagonal():
+        direction = sp.Matrix([own / information[i, i] for i, own in enumerate(gradient)])
+    else:
+        entries = {entry: sp.Dummy() for entry in information if entry != 0}
+        generic, meanings = information.xreplace(entries), {name: entry for entry, name in entries.items()}
+        determinant = generic.det().xreplace(meanings)
+        if sp.cancel(determinant) == 0:
+            raise DoesNotExist("The information is singular: the data cannot tell the parameters apart.")
+        direction = generic.adjugate().xreplace(meanings) * gradient / determinant
+    return direction, gradient.dot(direction)
+
+
+def wald_variance(quantity: sp.Expr, found: Fit, statement: Statement, workings: Workings) -> sp.Expr:
+    """Of the quantity's estimate."""
+    information = _information(statement, found.facts, workings)
+    if information is None:
+        workings.note("The observed information is used, since these data do not say what else could have been seen.")
+        information = -sp.hessian(logarithm(found.likelihood, found.facts), statement.parameters)
+    inside = in_parameter_space(statement, found.facts)
+    formula = sp.Add(
+        *(tidy(term, inside) for term in sp.Add.make_args(_direction(information, quantity, statement)[1]))
+    )
+    variance = found.of(formula)
+    if variance.has(sp.nan, sp.zoo, sp.oo, sp.DiracDelta) or found.facts.decide(relation(variance, "<")):
+        raise DoesNotExist("At the estimate the information gives no finite variance, so there is no Wald interval.")
+    if is_short(formula := found.facts.spelled_out(formula)):
+        reason = "The variance of the estimate comes from the inverse of the information, to be taken at the estimate"
+        workings.derivation.cite(Claim(Label("V"), Relation.EQUAL, formula), reason)
+    return variance
+
+
+def score_gap(subject: Subject, z: sp.Symbol, statement: Statement, facts: Facts, workings: Workings) -> sp.Expr:
+    """A formula in the subject's variable that is not negative just where the score is within z standard deviations."""
+    information = _information(statement, facts, workings)
+    if information is None:
+        raise InputError(
+            "the score method needs the expected information, which takes a model and observed values; use method=wald"
+        )
+    likelihood, facts = likelihood_on_space(statement, facts)
+    log_likelihood, inside = logarithm(likelihood, facts), in_parameter_space(statement, facts)
+    direction, variance = _direction(information, subject.meaning, statement)
+    scores = [log_likelihood.diff(name) for name in statement.parameters]
+    # The score as a distance in the subject: written so, it stays finite on the boundary of the space.
+    step = sp.Add(*(tidy(own * score, inside) for own, score in zip(direction, scores, strict=True) if own != 0))
+    variance = sp.Add(*(tidy(term, inside) for term in sp.Add.make_args(variance)))
+    if is_short(step, variance):
+        claim = Claim(facts.spelled_out(step) ** 2, Relation.AT_MOST, z**2 * facts.spelled_out(variance))
+        workings.derivation.cite(
+            claim, "Divided by the information, the score must be within ", z, " standard deviations"
+        )
+    gap = (z**2 * variance - step**2).xreplace(subject.change)
+    if not gap.free_symbols.isdisjoint(set(statement.parameters) - {subject.variable}):
+        gap = gap.xreplace(_restricted(likelihood, subject, statement, facts, workings))
+    known = facts.inside(subject.variable, subject.space)
+    if not is_closed(gap) or not gap.is_rational_function(subject.variable) or not is_short(gap):
+        return gap
+    return sp.Mul(*(factor for factor in sp.Mul.make_args(sp.factor(gap)) if not known.is_positive(factor)))
+
+
+def _restricted(
+    likelihood: Objective, subject: Subject, statement: Statement, facts: Facts, workings: Workings
+) -> Mapping[sp.Symbol, sp.Expr]:
+    """The other parameters' maximum likelihood estimates, as formulas in the subject's variable."""
+    g, change = subject.variable, subject.change
+    bounds = [b for name in change if isinstance(span := likelihood.spaces[name], Interval) for b in span.bounds(name)]
+    conditions = (condition.xreplace(change) for condition in (*likelihood.conditions, *bounds))
+    spaces = {name: space for name, space in likelihood.spaces.items() if name != g and name not in change}
+    line = Objective(likelihood.formula.xreplace(change), spaces, tuple(c for c in conditions if c.has(*spaces)))
+    known = facts.inside(g, subject.space)
+    log_likelihood = logarithm(likelihood, facts).xreplace(change)
+    point = None if _is_hard(log_likelihood, line) else _in_closed_form(line, g, known)
+    point = point or _by_root(log_likelihood, line, subject, statement, known)
+    for name, value in point.items():
+        shown = facts.spelled_out(value) if is_closed(value) and is_short(value) else Label("the root of its score")
+        reason = ("For each value of ", subject.meaning, ", the other parameters are at their best given that value")
+        workings.derivation.cite(Claim(name, Relation.EQUAL, shown), *reason * (name == next(iter(point))))
+    return point
+
+
+def _is_hard(log_likelihood: sp.Expr, line: Objective) -> bool:
+    """Whether the best value is a root of a polynomial between moving bounds, which takes many cases to place."""
+    x, *more = line.spaces
+    slope = log_likelihood.diff(x)
+    is_bounded = any(condition.free_symbols - {x} for condition in line.conditions)
+    return not more and is_bounded and slope.is_rational_function(x) and sp.degree(sp.numer(sp.cancel(slope)), x) > 1
+
+
+def _in_closed_form(line: Objective, g: sp.Symbol, facts: Facts) -> dict[sp.Symbol, sp.Expr] | None:
+    try:
+        cases = by_cases(lambda known: maximum(line, known, closed=True), facts, about=[g])
+    except (NoClosedForm, Undecided):
+        return None
+    found = [(case.outcome, case.conditions) for case in cases if isinstance(case.outcome, Maximum)]
+    if len(found) < len(cases):
+        return None
+    return {name: joined([(own.point[name], where) for own, where in found], facts) for name in line.spaces}
+
+
+def _by_root(
+    log_likelihood: sp.Expr, line: Objective, subject: Subject, statement: Statement, facts: Facts
+) -> dict[sp.Symbol, sp.Expr]:
+    """For one parameter, along which the likelihood has a single peak."""
+    (x, span), *more = line.spaces.items()
+    assert isinstance(span, Interval)
+    slope, inside = log_likelihood.diff(x), facts.inside(x, span).assuming(*(c.strict for c in line.conditions))
+    laws = [law.substitute(subject.change) for _, law in observed_laws(statement, facts) or ()]
+    example = {x: inner_point(span), **facts.examples([subject.variable], 1)[0]}
+    is_concave = all(inside.decide(relation(term.diff(x), "<=")) for term in sp.Add.make_args(slope))
+    if more or not (is_concave or as_exponential_family(laws, [x], example)):
+        raise NoClosedForm(f"cannot establish the best {x} for each value of {subject.meaning}; use method=wald")
+    # Outside its range the slope points back in, so that a maximum on the boundary is a change of sign too.
+    walls = [
+        (sp.Integer(inside.sign(sp.factor((wall.gts - wall.lts).diff(x)))), sp.Le(wall.gts, wall.lts))
+        for wall in dict.fromkeys((*span.bounds(x), *line.conditions))
+    ]
+    return {x: Root(sp.Piecewise(*walls, (slope, True)), x, span.lower - 1, span.upper + 1)}

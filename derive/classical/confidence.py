@@ -1,0 +1,131 @@
+"""Confidence sets, by any of the three methods."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import sympy as sp
+
+from derive.calculus.facts import Facts
+from derive.calculus.failures import DoesNotExist
+from derive.calculus.tidy import is_closed, tidy
+from derive.checking.claims import Claim, Relation
+from derive.classical.asymptotic import require_regular, score_gap, wald_variance
+from derive.classical.estimation import fit, likelihood_on_space
+from derive.classical.estimation_steps import estimate_label, is_short
+from derive.classical.exact import exact_gaps
+from derive.classical.regions import CriticalValues, image, region_where
+from derive.classical.subjects import subject_of
+from derive.classical.tails import NORMAL, quantile
+from derive.core.domains import Interval
+from derive.core.errors import InputError
+from derive.notation.labels import Label
+from derive.posterior.likelihood import symbols_in
+from derive.posterior.workings import Workings
+from derive.statement.statement import Statement
+
+METHODS = ("exact", "score", "wald")
+
+
+@dataclass(frozen=True)
+class Request:
+    quantity: sp.Expr
+    level: sp.Expr
+    method: str
+
+
+@dataclass(frozen=True)
+class ConfidenceSet:
+    """Its ends are formulas in the names of the critical values."""
+
+    spans: list[Interval]
+    critical: CriticalValues
+
+    @property
+    def ends(self) -> tuple[sp.Expr, ...]:
+        return tuple(self.critical.spelled_out(end) for span in self.spans for end in (span.lower, span.upper))
+
+
+def normal_quantile(level: sp.Expr, critical: CriticalValues, workings: Workings) -> sp.Symbol:
+    z = critical.name("z", quantile(NORMAL, (1 + level) / 2, critical.facts))
+    workings.derivation.define(z, critical.values[z], "The standard normal quantile at ", (1 + level) / 2)
+    return z
+
+
+def confidence_set(request: Request, statement: Statement, facts: Facts, workings: Workings) -> ConfidenceSet:
+    """Raises InputError where the method does not apply, and DoesNotExist where it gives no set."""
+    if request.method != "exact":
+        require_regular(statement, request.method)
+    elif not statement.model:
+        raise InputError("the exact method needs a model and data, not a likelihood alone; use method=wald")
+    if request.method == "wald":
+        return _wald(request, statement, facts, workings)
+    facts = likelihood_on_space(statement, facts)[1]
+    subject, critical = subject_of(request.quantity, statement, facts), CriticalValues(facts, symbols_in(statement))
+    workings.derivation.section(f"The {request.method} interval")
+    if request.method == "exact":
+        gaps, inside = exact_gaps(subject, statement, request.level, critical, workings), None
+    else:
+        z = normal_quantile(request.level, critical, workings)
+        gaps = [score_gap(subject, z, statement, critical.facts, workings)]
+        inside = _estimate(subject.meaning, statement, facts)
+    x, facts = subject.variable, critical.facts
+    spans = region_where(gaps, x, subject.space, facts, workings, inside)
+    if not spans:
+        raise DoesNotExist(f"The set is empty: at this level the data rule out every value of {subject.meaning}.")
+    _show_ends(gaps, x, spans, critical, workings)
+    if not subject.change:
+        spans = image(request.quantity, x, spans, subject.space, facts)
+        if request.quantity != x:
+            workings.note("These are the values of ", request.quantity, " on the set for ", x, ".")
+    if not workings.proved:
+        workings.note("The ends come from a scan, which cannot rule out that the set has further parts.")
+    return ConfidenceSet(spans, critical)
+
+
+def _estimate(quantity: sp.Expr, statement: Statement, facts: Facts) -> sp.Expr | None:
+    """Where the score vanishes, unless that is outside the space."""
+    try:
+        return fit(statement, facts, Workings()).of(quantity)
+    except DoesNotExist:
+        return None
+
+
+def _show_ends(
+    gaps: list[sp.Expr], x: sp.Symbol, spans: list[Interval], critical: CriticalValues, workings: Workings
+) -> None:
+    """Have the judge check that each end in closed form turns an inequality into an equation."""
+    facts, derivation, plain = critical.facts, workings.derivation, critical.unnamed.spelled_out
+    ends = [end for span in spans for end in (span.lower, span.upper) if end.has(*critical.values) and is_closed(end)]
+    functions = map(sp.Function, ["h"] if len(gaps) == 1 else ["h_1", "h_2"])
+    for gap, function in zip(gaps, functions, strict=False):
+        own = [end for end in ends if all(gap.has(name) for name in critical.values if end.has(name))]
+        own = [
+            end for end in own if is_short(plain(gap), plain(end)) and facts.equal(gap.xreplace({x: end}), sp.S.Zero)
+        ]
+        if own:
+            workings.under(critical.unnamed)
+            derivation.define(function(x), plain(gap), "So this must not be negative")
+        for index, end in enumerate(own):
+            derivation.equate(function(plain(end)), sp.S.Zero, *["Its zeros are ends of the set"] * (index == 0))
+
+
+def _wald(request: Request, statement: Statement, facts: Facts, workings: Workings) -> ConfidenceSet:
+    quantity, found = request.quantity, fit(statement, facts, workings)
+    workings.derivation.section("The Wald interval")
+    centre = found.of(quantity)
+    if centre.has(sp.nan, sp.zoo, sp.oo, -sp.oo):
+        raise DoesNotExist(f"At the maximum of the likelihood, {quantity} is infinite or undefined.")
+    variance = wald_variance(quantity, found, statement, workings)
+    critical = CriticalValues(found.facts, symbols_in(statement))
+    z, error = normal_quantile(request.level, critical, workings), tidy(sp.sqrt(variance), found.facts)
+    claim = Claim(abs(estimate_label(quantity) - quantity), Relation.AT_MOST, z * sp.sqrt(Label("V")))
+    workings.derivation.cite(claim, "The estimate is taken to be normal with that variance")
+    span, space = Interval(centre - z * error, centre + z * error), statement.over.get(quantity)
+    if variance == 0:
+        workings.note("The estimated variance is zero, so the interval is one point; the other methods do better.")
+    elif isinstance(space, Interval):
+        beyond = (sp.Lt(span.lower, space.lower, evaluate=False), sp.Gt(span.upper, space.upper, evaluate=False))
+        if critical.facts.is_number(centre + error) and any(map(critical.facts.decide, beyond)):
+            workings.note("The interval reaches outside the parameter space.")
+    return ConfidenceSet([span], critical)

@@ -1,0 +1,176 @@
+"""Maximum likelihood: the global maximum over the parameter space, boundary included."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from dataclasses import dataclass, replace
+
+import sympy as sp
+
+from derive.calculus.cases import Case, by_cases
+from derive.calculus.facts import Facts
+from derive.calculus.failures import DoesNotExist, NoClosedForm, Undecided
+from derive.calculus.logarithms import log_of
+from derive.calculus.tidy import tidy
+from derive.classical.estimation_steps import show_likelihood, show_maximum, show_stationary
+from derive.classical.information import observed_laws
+from derive.classical.maxima import Maximum, Objective, best_of, maximum
+from derive.classical.stationary import as_exponential_family, by_family, first_guess, stationary_point
+from derive.core.domains import Interval
+from derive.core.errors import InputError
+from derive.notation.guarded import substitute
+from derive.posterior.kernels import split_kernel
+from derive.posterior.likelihood import in_parameter_space, likelihood_of
+from derive.posterior.workings import Workings
+from derive.statement.spaces import domain_where
+from derive.statement.statement import Statement
+
+
+@dataclass(frozen=True)
+class Fit:
+    """The likelihood, and where it is greatest."""
+
+    likelihood: Objective
+    point: Mapping[sp.Symbol, sp.Expr]
+    facts: Facts
+
+    def of(self, formula: sp.Expr) -> sp.Expr:
+        return tidy(substitute(formula, self.point), self.facts)
+
+
+def likelihood_on_space(statement: Statement, facts: Facts) -> tuple[Objective, Facts]:
+    """A density is taken to include the ends of its support, which changes no probability."""
+    parameters = statement.parameters
+    if not parameters:
+        raise InputError("the problem has no parameter to estimate")
+    likelihood = likelihood_of(statement, facts)
+    laws = [variable.distribution for variable in statement.model]
+    edges = sp.And.make_args(likelihood.support)
+    if not any(law.discrete for law in laws):
+        edges = [edge.weak if isinstance(edge, sp.Lt | sp.Gt) else edge for edge in edges]
+    required = [condition for law in laws for item in law.requirements for condition in item.conditions]
+    conditions = [
+        condition for condition in (*edges, *required, *statement.context.facts) if condition.has(*parameters)
+    ]
+    # Of the others, such as s^2 > 0, most say nothing that the space does not.
+    inside = in_parameter_space(statement, likelihood.facts)
+    kept = (
+        condition
+        for condition in dict.fromkeys(conditions)
+        if any(domain_where(condition, name) for name in condition.free_symbols.intersection(parameters))
+        and len(condition.free_symbols.intersection(parameters)) == 1
+        or not inside.decide(condition)
+    )
+    kernel = split_kernel(likelihood.formula, parameters, inside)[1] if likelihood.formula != 0 else sp.S.Zero
+    return Objective(kernel, statement.over, tuple(kept)), likelihood.facts
+
+
+def logarithm(objective: Objective, facts: Facts) -> sp.Expr:
+    inside = facts.assuming(*objective.conditions)
+    for name, space in objective.spaces.items():
+        inside = inside.inside(name, space)
+    bases = (factor.as_base_exp()[0] for factor in sp.Mul.make_args(objective.formula))
+    return log_of(objective.formula, frozenset(filter(inside.is_positive, bases)))
+
+
+def fit(statement: Statement, facts: Facts, workings: Workings) -> Fit:
+    """Raises DoesNotExist where no parameter value is best."""
+    objective, facts = likelihood_on_space(statement, facts)
+    show_likelihood(objective, facts, workings)
+
+    def work(known: Facts) -> tuple[Maximum, Workings]:
+        own = Workings(replace(workings.derivation, steps=[]))
+        return _global_maximum(statement, objective, known, own), own
+
+    found, own = _in_one_formula(work, facts)
+    workings.derivation.steps += own.derivation.steps
+    workings.notes += own.notes
+    workings.proved &= found.proved
+    return Fit(objective, found.point, facts)
+
+
+def maximum_likelihood(statement: Statement, target: sp.Expr, facts: Facts, workings: Workings) -> sp.Expr:
+    """The estimate of a formula is its value at the estimate of the parameters."""
+    found = fit(statement, facts, workings)
+    value = found.of(target)
+    if value.has(sp.nan, sp.zoo, sp.oo, -sp.oo):
+        raise DoesNotExist(f"At the maximum of the likelihood, {target} is infinite or undefined.")
+    return found.facts.spelled_out(value)
+
+
+def _global_maximum(statement: Statement, objective: Objective, facts: Facts, workings: Workings) -> Maximum:
+    found = None
+    if not (statement.model and by_family(statement)):
+        with suppress(NoClosedForm):
+            found = maximum(objective, facts, closed=True)
+    if found is None and (single := _single_peak(statement, objective, facts, workings)) is not None:
+        return single
+    found = found or maximum(objective, facts)
+    show_maximum(found, objective, workings)
+    return found
+
+
+def _single_peak(statement: Statement, objective: Objective, facts: Facts, workings: Workings) -> Maximum | None:
+    """Where a theorem leaves room for one peak only: that peak, or the best on the boundary if the space misses it."""
+    spaces, names = objective.spaces, tuple(objective.spaces)
+    spans = {name: space for name, space in spaces.items() if isinstance(space, Interval) and not space.integers}
+    laws = [law for _, law in observed_laws(statement, facts) or ()]
+    if not laws or len(spans) < len(spaces) or not facts.is_number(sp.Lambda(names, objective.formula)):
+        return None
+    guess, log_likelihood = first_guess(statement), logarithm(objective, facts)
+    if not (by_family(statement) or as_exponential_family(laws, names, guess)):
+        return None
+    point = stationary_point(log_likelihood, guess, facts)
+    if point is None or not (reason := by_family(statement) or as_exponential_family(laws, names, point)):
+        return None
+    bounds = [bound for name, span in spans.items() for bound in span.bounds(name)]
+    if all(facts.holds(_unevaluated_at(bound, point)) for bound in (*bounds, *objective.conditions)):
+        show_stationary(log_likelihood, names, reason, workings)
+        return Maximum(point)
+    ends = [(name, end) for name, span in spans.items() for end in (span.lower, span.upper) if end.is_finite]
+    faces = [{name: end} for name, end in ends if sp.false not in objective.given({name: end}).conditions]
+    is_box = all(len(condition.free_symbols.intersection(names)) == 1 for condition in objective.conditions)
+    if len(names) == 1 or not is_box or not all(sp.And(*bounds).xreplace(face) != sp.false for face in faces):
+        return None
+    workings.note("The likelihood has one peak, outside the parameter space, so the maximum is on the boundary.")
+    found = best_of(objective, faces, facts)
+    show_maximum(found, objective, workings)
+    return found
+
+
+def _unevaluated_at(condition: sp.Basic, point: Mapping[sp.Symbol, sp.Expr]) -> sp.Basic:
+    return condition.func(*(side.xreplace(point) for side in condition.args), evaluate=False)
+
+
+_Worked = tuple[Maximum, Workings]
+
+
+def _in_one_formula(work: Callable[[Facts], _Worked], facts: Facts) -> _Worked:
+    """Where one case's formula serves in all, as k/n does at k = 0 too, the answer is not split into cases."""
+    try:
+        return work(facts)
+    except Undecided:
+        cases = by_cases(work, facts)
+        for case in cases:
+            if not isinstance(case.outcome, DoesNotExist) and all(
+                _serves(case.outcome[0], other, facts) for other in cases if other is not case
+            ):
+                return case.outcome
+        raise
+
+
+def _serves(found: Maximum, case: Case[_Worked], facts: Facts) -> bool:
+    if isinstance(case.outcome, DoesNotExist) or not all(stage.best.unique for stage in case.outcome[0].stages):
+        return False
+    known, pinned = facts.assuming(*case.conditions), {}
+    for condition in case.conditions:
+        for name in sorted(condition.free_symbols, key=str) if isinstance(condition, sp.Rel) else ():
+            edge = domain_where(sp.Eq(*condition.args), name)
+            if edge is not None and not isinstance(edge, Interval) and not pinned:
+                sides = (sp.Le(name, edge.values[0]), sp.Ge(name, edge.values[0]))
+                pinned = {name: edge.values[0]} if all(map(known.decide, sides)) else {}
+    return all(
+        known.equal(found.point[name].xreplace(pinned), value.xreplace(pinned))
+        for name, value in case.outcome[0].point.items()
+    )

@@ -1,0 +1,124 @@
+"""The steps and notes that show why an estimate is the global maximum."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from itertools import groupby
+
+import sympy as sp
+
+from derive.calculus.extrema import Slope, slope_factor
+from derive.calculus.facts import Facts
+from derive.calculus.tidy import has_long_number, is_closed, size, tidy
+from derive.checking.claims import Claim, Relation
+from derive.checking.steps import Prose
+from derive.classical.maxima import Maximum, Objective, Stage
+from derive.core.domains import Interval
+from derive.notation.labels import Label
+from derive.posterior.summaries import note_ties
+from derive.posterior.workings import Workings
+from derive.statement.describing import listed
+
+LONGEST_SHOWN = 160
+_MOST_STRETCHES_TOLD = 5
+_WORDS = {1: "rises", 0: "is constant", -1: "falls"}
+
+
+def is_short(*formulas: sp.Basic) -> bool:
+    return all(size(formula) < LONGEST_SHOWN and not has_long_number(formula) for formula in formulas)
+
+
+def estimate_label(quantity: sp.Expr) -> sp.Expr:
+    return Label("MLE[{}]", quantity)
+
+
+def likelihood_label(names: Sequence[sp.Symbol]) -> sp.Expr:
+    return Label(f"L({', '.join(['{}'] * len(names))})", *names)
+
+
+def show_likelihood(objective: Objective, facts: Facts, workings: Workings) -> None:
+    workings.derivation.section("Maximum likelihood")
+    workings.under(facts)
+    formula = facts.spelled_out(objective.formula)
+    if is_short(formula):
+        inside = facts
+        for name, space in objective.spaces.items():
+            inside = inside.inside(name, space)
+        binding = [condition for condition in objective.conditions if not inside.decide(condition)]
+        where = (", where ", sp.And(*binding), "; elsewhere it is zero") if binding else ()
+        label = likelihood_label(list(objective.spaces))
+        workings.derivation.define(label, formula, "The likelihood, up to a constant factor", *where)
+
+
+def show_stationary(log_likelihood: sp.Expr, names: Sequence[sp.Symbol], reason: str, workings: Workings) -> None:
+    label = likelihood_label(names)
+    for index, name in enumerate(names):
+        slope = log_likelihood.diff(name)
+        left = slope if is_short(slope) else Label("d log {} / d {}", label, name)
+        why = [f"A stationary point is the global maximum, because {reason}. One is proved to exist"] * (index == 0)
+        workings.derivation.cite(Claim(left, Relation.EQUAL, sp.S.Zero), *why)
+
+
+def show_maximum(found: Maximum, objective: Objective, workings: Workings) -> None:
+    for index, stage in enumerate(found.stages):
+        later = [own.variable for own in found.stages[index + 1 :]]
+        _show_stage(stage, later, index > 0, workings)
+        what = "maximum likelihood estimate" + f" of {stage.variable}" * (len(objective.spaces) > 1)
+        note_ties(stage.best, what, workings)
+    for tie in found.ties:
+        values = ((sp.Eq(name, value, evaluate=False),) for name, value in tie.items())
+        workings.note("The maximum likelihood estimate is not unique: ", *listed(values), " is as good.")
+    for name, space in objective.spaces.items():
+        if isinstance(space, Interval) and found.point[name] in (space.lower, space.upper):
+            workings.note("The maximum is on the boundary of the space of ", name, ".")
+    if not found.proved:
+        workings.note("The slope's changes of sign come from a scan, so a narrow peak could have been missed.")
+
+
+def _show_stage(stage: Stage, later: Sequence[sp.Symbol], is_profile: bool, workings: Workings) -> None:
+    x, value, facts, derivation = stage.variable, stage.best.value, stage.facts, workings.derivation
+    opening: Prose = ("With that put in, and " if later else "With that put in, ",) * is_profile
+    opening += ("for fixed ", *listed((name,) for name in later), ", ") if later else ()
+    if len({stretch.formula for stretch in stage.stretches}) == 1:
+        span = Interval(stage.stretches[0].span.lower, stage.stretches[-1].span.upper)
+        opening = _show_slope(stage, span, opening, workings)
+    workings.under(facts)
+    course = _course(stage.stretches, facts) if stage.stretches else ("compare the likelihood over the values of ", x)
+    shown = facts.spelled_out(value) if is_short(facts.spelled_out(value)) else Label("the highest peak")
+    claim = Claim(estimate_label(x), Relation.EQUAL, shown)
+    derivation.cite(claim, *opening, *course, ", which gives the global maximum")
+
+
+def _show_slope(stage: Stage, span: Interval, opening: Prose, workings: Workings) -> Prose:
+    """Returns the opening words, if they are still to be said."""
+    x, value, formula = stage.variable, stage.best.value, stage.stretches[0].formula
+    inside = stage.facts.inside(x, span)
+    written = inside.spelled_out(formula)
+    if not is_short(written) or not formula.has(x):
+        return opening
+    slope = slope_factor(formula, x, inside)
+    is_plain = slope == formula.diff(x)
+    slope = inside.spelled_out(tidy(slope, inside))
+    workings.under(inside)
+    derivative = sp.Derivative(written if is_plain else sp.log(written, evaluate=False), x)
+    score = sp.Function("U" if len(opening) == 0 else f"U_{x.name}")
+    workings.derivation.equate(
+        derivative, slope, *opening, f"take the slope of the {'log-' * (not is_plain)}likelihood"
+    )
+    if is_closed(value) and any(value == stretch.span.lower for stretch in stage.stretches[1:]):
+        workings.derivation.define(score(x), slope)
+        workings.under(stage.facts)
+        workings.derivation.equate(score(inside.spelled_out(value)), sp.S.Zero, "This is a zero of it")
+    return ()
+
+
+def _course(stretches: Sequence[Slope], facts: Facts) -> Prose:
+    runs = [(direction, list(run)[-1].span.upper) for direction, run in groupby(stretches, lambda own: own.direction)]
+    ends = [facts.spelled_out(end) for _, end in runs[:-1]]
+    if len(runs) > _MOST_STRETCHES_TOLD or not is_short(*ends):
+        peaks = sum(direction < 0 for direction, _ in runs)
+        return (f"the slope's sign is known everywhere and leaves {peaks} local peak{'s' * (peaks != 1)} to compare",)
+    if not ends:
+        return (f"the likelihood {_WORDS[runs[0][0]]} throughout",)
+    parts = [(f"{_WORDS[direction]} up to ", end) for (direction, _), end in zip(runs, ends, strict=False)]
+    return ("the likelihood ", *listed(parts), f" and then {_WORDS[runs[-1][0]]}")

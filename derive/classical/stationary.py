@@ -1,0 +1,148 @@
+"""Likelihoods whose only stationary point is their global maximum, and finding that point."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from fractions import Fraction
+from statistics import median
+
+import mpmath
+import sympy as sp
+
+from derive.calculus.facts import Facts, relation
+from derive.calculus.pieces import inner_point
+from derive.core.domains import Interval
+from derive.core.errors import Unfinished
+from derive.distributions.distribution import Distribution
+from derive.distributions.sufficiency import separate
+from derive.numerics import ARB, MPMATH, evaluate
+from derive.numerics.compiling import Compiled
+from derive.numerics.evaluation import Evaluator
+from derive.numerics.joint_roots import JointRoot, with_jacobian
+from derive.statement.data import Observed
+from derive.statement.statement import Statement
+
+Point = Mapping[sp.Symbol, sp.Expr]
+_BITS = 160
+_MOST_STEPS = 400
+_CLOSE_ENOUGH = 1e-24  # the rise that a further Newton step promises
+_SIMPLE_DENOMINATOR = 10**5
+_GEODESIC = "the log-likelihood is concave along the geodesics of the half-plane of locations and scales"
+_FAMILIES = {
+    "Logistic": "the density is log-concave, so the log-likelihood is concave in 1/scale and location/scale",
+    "Weibull": "the log-likelihood is concave in the shape and in the shape times the log of the scale",
+    "Cauchy": _GEODESIC,
+    "StudentT": _GEODESIC,
+}
+
+
+def by_family(statement: Statement) -> str | None:
+    """Why a stationary point is the global maximum, where that is known of the model's family."""
+    law, parameters = statement.model[0].distribution, set(statement.parameters)
+    if len(statement.model) > 1 or law.family not in _FAMILIES or not _values(statement):
+        return None
+    free = {name: value for name, value in law.arguments.items() if value.has(*parameters)}
+    if len(free) != len(parameters) or set(free.values()) != parameters or "df" in free:
+        return None
+    if _FAMILIES[law.family] == _GEODESIC and "location" in free:
+        return _GEODESIC if "scale" in free and (law.arguments.get("df", sp.S.One) - 1).is_nonnegative else None
+    return _FAMILIES[law.family]
+
+
+def as_exponential_family(laws: Sequence[Distribution], parameters: Sequence[sp.Symbol], point: Point) -> str | None:
+    """Why a stationary point is the global maximum, where the laws fill an exponential family about that point."""
+    natural: list[sp.Expr] = []
+    for law in laws:
+        weights = separate(law.log_density, law.variable, set(parameters))
+        if weights is None or not law.support.free_symbols.isdisjoint(parameters):
+            return None
+        natural += [weight for shape, weight in weights.items() if shape != 1]
+    # The natural parameters must range over a flat set of the same dimension, which the parameters chart.
+    slopes = [[sp.simplify(weight.diff(name)) for name in parameters] for weight in natural]
+    rows = [
+        {(j, shape): c for j, slope in enumerate(row) for shape, c in _terms(slope, parameters).items()}
+        for row in slopes
+    ]
+    keys = list({key for row in rows for key in row})
+    if not keys or sp.Matrix([[row.get(key, 0) for key in keys] for row in rows]).rank() != len(parameters):
+        return None
+    jacobian = sp.Matrix(slopes)
+    if not Facts().is_positive((jacobian.T * jacobian).det().xreplace(point)):
+        return None
+    return "this is an exponential family, whose log-likelihood is concave in its natural parameters"
+
+
+def _terms(formula: sp.Expr, parameters: Sequence[sp.Symbol]) -> dict[sp.Expr, sp.Expr]:
+    terms: dict[sp.Expr, sp.Expr] = {}
+    for term in sp.Add.make_args(sp.expand_mul(formula)):
+        weight, shape = sp.factor(term).as_independent(*parameters, as_Add=False)
+        terms[shape] = terms.get(shape, 0) + weight
+    return terms
+
+
+def _values(statement: Statement) -> list[sp.Expr]:
+    """Empty unless all the data are numbers that were observed."""
+    if not all(isinstance(datum, Observed) for datum in statement.data):
+        return []
+    values = [value for datum in statement.data if isinstance(datum, Observed) for value in datum.values]
+    return values if all(value.is_number for value in values) else []
+
+
+def first_guess(statement: Statement) -> dict[sp.Symbol, sp.Expr]:
+    spaces = statement.over
+    guess = {name: inner_point(space) for name, space in spaces.items() if isinstance(space, Interval)}
+    if by_family(statement):
+        values, arguments = _values(statement), statement.model[0].distribution.arguments
+        centre = median(values)
+        spread = median(abs(value - centre) for value in values) if "location" in arguments else centre
+        guess |= {arguments.get("location"): centre, arguments["scale"]: spread or sp.S.One}
+    return {name: guess[name] for name in spaces}
+
+
+def stationary_point(log_likelihood: sp.Expr, guess: Point, facts: Facts) -> dict[sp.Symbol, sp.Expr] | None:
+    """A local maximum that is proved to exist, found by climbing from the guess; None if the climb finds none."""
+    names = tuple(guess)
+    slopes = sp.Tuple(*(log_likelihood.diff(name) for name in names))
+    with MPMATH.precision(_BITS):
+        scope = Evaluator(facts.values, MPMATH, _BITS)
+        height, local = (Compiled(own, names, scope) for own in ([log_likelihood], with_jacobian(slopes, names)))
+        top = _climb(height, local, mpmath.matrix([scope.number(value) for value in guess.values()]))
+        if top is None:
+            return None
+        start = [sp.Rational(mpmath.nstr(value, 25)) for value in top[0]]
+        units = sp.Tuple(*(sp.Integer(2) ** int(mpmath.mag(value)) for value in top[1]))
+    for index, name in enumerate(names):  # symmetry can make a coordinate a simple number, even zero
+        simple = sp.Rational(Fraction(start[index].p, start[index].q).limit_denominator(_SIMPLE_DENOMINATOR))
+        is_near = abs(simple - start[index]) < units[index] / 10**11
+        if is_near and facts.decide(relation(slopes[index].xreplace({name: simple}), "==")):
+            others = {other: value for other, value in zip(names, start, strict=True) if other != name}
+            rest = stationary_point(log_likelihood.xreplace({name: simple}), others, facts) if others else {}
+            return None if rest is None else {name: simple, **rest}
+    point = {name: JointRoot(slopes, name, sp.Tuple(*zip(names, start, strict=True)), units) for name in names}
+    try:
+        evaluate(point[names[0]], facts.values, _BITS // 2, ARB)
+    except Unfinished:
+        return None
+    return point
+
+
+def _climb(height: Compiled, local: Compiled, point: mpmath.matrix) -> tuple[mpmath.matrix, list[mpmath.mpf]] | None:
+    """Newton's method, damped until a step goes up. Returns the top, and the peak's width along each variable."""
+    count, damping, (level,) = len(point), mpmath.mpf(0), height(*point)
+    for _ in range(_MOST_STEPS):
+        values = local(*point)
+        slope = mpmath.matrix(values[:count])
+        bend = -mpmath.matrix([values[count * (i + 1) : count * (i + 2)] for i in range(count)])
+        try:
+            step = mpmath.lu_solve(bend + damping * mpmath.diag([abs(bend[i, i]) for i in range(count)]), slope)
+        except (ZeroDivisionError, TypeError):  # mpmath's two ways to say that a matrix is singular or undefined
+            damping = 4 * damping + 1
+            continue
+        if not damping and abs(mpmath.fdot(step, slope)) < _CLOSE_ENOUGH and all(bend[i, i] > 0 for i in range(count)):
+            return point + step, [1 / mpmath.sqrt(bend[i, i]) for i in range(count)]
+        (higher,) = height(*(point + step))
+        if higher >= level:
+            point, level, damping = point + step, higher, damping / 4 if damping > 1e-6 else mpmath.mpf(0)
+        else:
+            damping = 4 * damping + 1e-4
+    return None

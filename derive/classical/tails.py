@@ -1,0 +1,166 @@
+"""Tail probabilities and quantiles, by way of the normal, chi-squared, beta and t laws."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass, replace
+
+import sympy as sp
+
+from derive.calculus.facts import Facts
+from derive.calculus.failures import NoClosedForm
+from derive.calculus.logarithms import loggamma
+from derive.calculus.tidy import tidy
+from derive.calculus.totals import total
+from derive.calculus.zeros import closed_zeros, ordered_inside
+from derive.classical.statistics import rate_of, variance_of
+from derive.core.domains import Interval
+from derive.distributions.distribution import Distribution
+from derive.distributions.families import FAMILIES
+from derive.notation.guarded import Held
+from derive.numerics import Root
+
+_W = sp.Symbol("w", real=True)
+_MOST_TERMS = 120  # of a count's law that are added up for the sake of a closed form
+_LARGEST_ELEMENTARY = 6  # SymPy writes out an incomplete gamma function of a whole or half order
+_LARGEST_SPECIAL = 1000  # beyond this order, quadrature encloses the incomplete gamma function better than its series
+NORMAL = FAMILIES["Normal"](_W, mean=sp.S.Zero, sd=sp.S.One)
+
+
+def chi_squared(df: sp.Expr) -> Distribution:
+    return FAMILIES["ChiSquared"](_W, df=df)
+
+
+def beta(a: sp.Expr, b: sp.Expr) -> Distribution:
+    return FAMILIES["Beta"](_W, a=a, b=b)
+
+
+def student(df: sp.Expr) -> Distribution:
+    return FAMILIES["StudentT"](_W, df=df, location=sp.S.Zero, scale=sp.S.One)
+
+
+@dataclass(frozen=True)
+class Tail:
+    """The chance that a variable with one of the four standard laws is below a point, or else above it."""
+
+    law: Distribution
+    point: sp.Expr
+    below: bool = True
+
+    @property
+    def complement(self) -> Tail:
+        return replace(self, below=not self.below)
+
+    @property
+    def chance(self) -> sp.Expr:
+        """Each side has its own formula, so that a small tail keeps its digits."""
+        point, arguments = self.point, self.law.arguments
+        if self.law.family == "Normal":
+            return sp.erfc((-point if self.below else point) / sp.sqrt(2)) / 2
+        if self.law.family == "ChiSquared":
+            order = arguments["df"] / 2
+            if order.is_Rational and order > _LARGEST_SPECIAL:
+                v = sp.Dummy("v", positive=True)
+                density = sp.exp((order - 1) * sp.log(v) - v - loggamma(order), evaluate=False)
+                return sp.Integral(density, (v, 0, point / 2) if self.below else (v, point / 2, sp.oo))
+            order = Held(order) if order.is_Rational and order > _LARGEST_ELEMENTARY else order
+            return (sp.lowergamma if self.below else sp.uppergamma)(order, point / 2) / sp.gamma(order)
+        a, b = arguments["a"], arguments["b"]
+        if 1 in (a, b):
+            return (point**a if b == 1 else (1 - point) ** b) if self.below == (b == 1) else 1 - self.complement.chance
+        return sp.betainc_regularized(a, b, *((0, point) if self.below else (point, 1)))
+
+
+def standard_tail(law: Distribution, point: sp.Expr) -> Tail | None:
+    """The chance of a value up to the point, for a point in the support that is not its last."""
+    arguments = law.arguments
+    match law.family:
+        case "Normal":
+            return Tail(NORMAL, (point - arguments["mean"]) / sp.sqrt(variance_of(law)))
+        case "Gamma" | "Exponential":
+            return Tail(chi_squared(2 * arguments.get("shape", sp.S.One)), 2 * point * rate_of(law))
+        case "ChiSquared":
+            return Tail(chi_squared(arguments["df"]), point)
+        case "Beta":
+            return Tail(beta(arguments["a"], arguments["b"]), point)
+        case "Poisson":
+            return Tail(chi_squared(2 * point + 2), 2 * arguments["rate"], below=False)
+        case "Binomial":
+            return Tail(beta(point + 1, arguments["n"] - point), arguments["p"], below=False)
+        case "NegativeBinomial":
+            return Tail(beta(arguments["r"], point + 1), arguments["p"])
+        case "Geometric":
+            return Tail(beta(sp.S.One, point), arguments["p"])
+    return None
+
+
+def quantile(law: Distribution, level: sp.Expr, facts: Facts) -> sp.Expr:
+    """Of a standard law; of the t law, at a level above one half."""
+    arguments, span = law.arguments, law.support
+    assert isinstance(span, Interval)
+    if law.family == "Normal":
+        centred = sp.expand(2 * level - 1)
+        return sp.sqrt(2) * (-sp.erfinv(-centred) if centred.could_extract_minus_sign() else sp.erfinv(centred))
+    if law.family == "StudentT":
+        df = arguments["df"]
+        if df == 1:
+            return sp.tan(sp.pi * (level - sp.S.Half))
+        gap = Tail(beta(df / 2, sp.S.Half), df / (df + _W**2)).chance - 2 * (1 - level)
+        span = Interval(sp.S.Zero)
+    else:
+        tail = Tail(law, _W, below=not (level - sp.S.Half).is_positive)
+        gap = tail.chance - (level if tail.below else 1 - level)
+    if not gap.has(sp.betainc_regularized, sp.lowergamma, sp.uppergamma, sp.Integral):
+        with suppress(NoClosedForm):
+            return tidy(ordered_inside(closed_zeros(gap, _W, span, facts), span, facts)[0], facts)
+    if law.family == "ChiSquared" and arguments["df"].is_Rational and level.is_Rational:
+        span = _chi_squared_bracket(float(arguments["df"]), min(level, 1 - level))
+    return Root(gap, _W, span.lower, span.upper)
+
+
+def _chi_squared_bracket(df: float, tail: sp.Rational) -> Interval:
+    """By the bounds of Laurent and Massart. Far outside it, the incomplete gamma function is slow to evaluate."""
+    depth = math.log(tail.q) - math.log(tail.p) + 1
+    reach = 2 * math.sqrt(df * depth)
+    return Interval(sp.Integer(max(0, math.floor(df - reach))), sp.Integer(math.ceil(df + reach + 2 * depth)))
+
+
+def mass(law: Distribution, span: Interval, facts: Facts, written_out: bool = True) -> sp.Expr:
+    """Of a part of the support. With `written_out`, a short sum of masses is preferred to a special function."""
+    support = law.support
+    if span.integers and facts.decide(span.upper < span.lower):
+        return sp.S.Zero
+    count = span.upper - span.lower + 1
+    if span.integers and count.is_Integer and count <= (_MOST_TERMS if written_out else 1):
+        if all(value.is_Integer and value <= _MOST_TERMS * 4 for value in (span.upper, law.arguments.get("n", count))):
+            return sp.Add(*(law.density_at(span.lower + j) for j in range(count)))
+    if not isinstance(support, Interval) or standard_tail(law, _W) is None:
+        return total(law.density, law.variable, span, facts, thorough=False)
+    if span.upper == support.upper and span.integers and written_out and span.lower <= _MOST_TERMS:
+        return 1 - mass(law, Interval(support.lower, span.lower - 1, integers=True), facts)
+    start = None if span.lower == support.lower else standard_tail(law, span.lower - int(span.integers))
+    end = None if span.upper == support.upper else standard_tail(law, span.upper)
+    if end is None:
+        return start.complement.chance if start else sp.S.One
+    return end.chance - (start.chance if start else 0)
+
+
+def first_integer(holds: Callable[[int], bool], lower: sp.Expr, upper: sp.Expr, near: int | None = None) -> int:
+    """The least integer between the ends that has a property which all later ones share, as the last one does."""
+
+    def test(k: int) -> bool:
+        return k >= upper or (k >= lower and holds(k))
+
+    low = high = int(lower if lower.is_finite else min(upper, 0)) if near is None else near
+    step = 1
+    while not test(high):
+        low, high, step = high, high + step, 2 * step
+    while low == high:
+        low, step = high - step, 2 * step
+        high = low if test(low) else high
+    while high - low > 1:
+        middle = (low + high) // 2
+        low, high = (low, middle) if test(middle) else (middle, high)
+    return high
