@@ -83,9 +83,8 @@ def on_two_workers(folder: Path) -> None:
     one, two = (table(folder / f"{count}.csv", TWO_SCALES, vary, "--workers", count) for count in "12")
     same = (folder / "1.csv").read_bytes() == (folder / "2.csv").read_bytes()
     print(f"1,600 two-scale cells\n  1 worker   {one}\n  2 workers  {two}")
-    print(
-        f"  {one.clock / two.clock:.2f}x by the clock; {two.processor / one.processor:.2f}x the CPU time; same bytes: {same}"
-    )
+    print(f"  {one.clock / two.clock:.2f}x by the clock, for {two.processor / one.processor:.2f}x the CPU time")
+    print(f"  the same bytes: {same}")
 
 
 def at_scale(folder: Path) -> None:

@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from os import PathLike
+from typing import TYPE_CHECKING, Any
 
 import sympy as sp
 
@@ -21,6 +22,9 @@ from derive.rendering.presenting import Presentable, steps_data
 from derive.rendering.printers import text_of
 from derive.rendering.report import Block, Formula, Heading, Listing, Paragraph, Quantity, Report, Steps
 from derive.statement.statement import Statement
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 
 @dataclass(frozen=True, repr=False)
@@ -92,6 +96,13 @@ class MinimaxSolution(Presentable):
     def _is_a_contest(self) -> bool:
         """Two values under squared error, which the data cannot tell apart for certain."""
         return self.game.is_two_point_squared and not (self.optimum and self.optimum.is_certain)
+
+    def plot(self, path: str | PathLike[str] | None = None) -> Figure:
+        """The risks with the least-favorable prior, beside the minimax rule."""
+        from derive.plots.drawing import draw
+        from derive.plots.minimax import minimax_charts
+
+        return draw(minimax_charts(self.game, self.optimum), path)
 
     def data(self) -> dict[str, Any]:
         def digits(values: Any) -> list[str | None] | None:

@@ -7,6 +7,7 @@ from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 
 from derive.api.minimax import MinimaxSolution
+from derive.api.problem import Problem
 from derive.core.errors import DeriveError, InputError
 from derive.minimax.game import game_of
 from derive.notation.plain import symbol
@@ -21,8 +22,11 @@ if TYPE_CHECKING:  # a table of minimax solutions starts sooner without the asks
     from derive.tables.closed_forms import ClosedForm
 
 
-class _Underived(MinimaxSolution):
+class _Numbers(MinimaxSolution):
+    """Its formulas would cost more than its digits."""
+
     steps: Any = ()
+    estimator: Any = None
 
 
 def prepare(job: Job, first: Point) -> None:
@@ -73,12 +77,9 @@ def _forms(job: Job, ask: str) -> list[ClosedForm] | DeriveError:
 
 @lru_cache(maxsize=64)
 def shared_steps(job: Job, ask: str | None) -> list[Row]:
-    """The derivation with the varied symbols free, which serves each result that has no steps of its own."""
-    if ask is None:
-        return steps_data(MinimaxSolution.of(job.statement, job.digits, job.engine).steps)
-    from derive.api.answers import Solution
-
-    return steps_data(Solution.of(job.statement, [ask], job.digits, job.engine)[0].steps)
+    """The derivation with the varied symbols free. It serves each result that has no steps of its own."""
+    problem = Problem(**dict[str, Any](job.source))
+    return steps_data((problem.ask(ask) if ask else problem.minimax()).steps)
 
 
 def cell(job: Job, point: Point) -> Row:
@@ -86,12 +87,19 @@ def cell(job: Job, point: Point) -> Row:
         statement = job.statement_at(point)
         if statement.asks:
             return {"answers": [_answer(job, point, statement, ask) for ask in statement.asks]}
-        if isinstance(_general_minimax(job), DeriveError):
-            return MinimaxSolution.of(statement, job.digits, job.engine).data()
-        solution = MinimaxSolution.of(statement, job.digits, job.engine)
-        return _without_steps(_Underived(**vars(solution)).data())
+        return _minimax(job, statement)
     except DeriveError as error:
         return failed_row(job.statement.asks, str(error))
+
+
+def _minimax(job: Job, statement: Statement) -> Row:
+    general, solution = _general_minimax(job), MinimaxSolution.of(statement, job.digits, job.engine)
+    optimum = solution.optimum
+    is_special = optimum is None or optimum.is_certain or optimum.bracket or optimum.rule is not None
+    numbers = _without(_Numbers(**vars(solution)).data(), "steps", "estimator")
+    return (
+        {**numbers, "steps": steps_data(solution.steps)} if is_special or isinstance(general, DeriveError) else numbers
+    )
 
 
 def _answer(job: Job, point: Point, statement: Statement, ask: str) -> Row:
@@ -100,7 +108,7 @@ def _answer(job: Job, point: Point, statement: Statement, ask: str) -> Row:
 
     forms, values = _forms(job, ask), {symbol(name): exact_number(text) for name, text in job.at(point).items()}
     if isinstance(forms, list) and (result := evaluated(forms, statement, values, job.digits, job.engine)):
-        return _without_steps(Answer(result, statement).data())
+        return _without(Answer(result, statement).data(), "steps")
     try:
         answer = Solution.of(statement, [ask], job.digits, job.engine)[0]
     except DeriveError as error:
@@ -111,5 +119,5 @@ def _answer(job: Job, point: Point, statement: Statement, ask: str) -> Row:
     return {**answer.data(), "formula": ", ".join(map(text_of, formulas)), "latex": ", ".join(map(latex_of, formulas))}
 
 
-def _without_steps(result: Row) -> Row:
-    return {name: field for name, field in result.items() if name != "steps"}
+def _without(result: Row, *names: str) -> Row:
+    return {name: field for name, field in result.items() if name not in names}

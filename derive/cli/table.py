@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 from derive.cli.output import add_output_arguments, chosen_format
 from derive.cli.problem_options import add_plot_argument, add_problem_arguments, checked_plot, problem_from
 from derive.cli.progress import progress_bar
-from derive.core.errors import InputError
+from derive.core.errors import InputError, Unfinished
 from derive.core.limits import CELL_SECONDS
 
 if TYPE_CHECKING:
@@ -68,7 +68,7 @@ def _tabulate(options: argparse.Namespace, format_name: str) -> int:
             print(f"derive: {summary}", file=sys.stderr)
         if plot:
             table.plot(plot)
-        return int(table.failures > 0)
+        return 1 if table.failures else Unfinished.exit_status * table.has_brackets
 
 
 def _verify(options: argparse.Namespace, format_name: str) -> int:

@@ -104,6 +104,7 @@ def _draw_series(axes: Axes, series: Series, colour: Any) -> Any:
             look: dict[str, Any] = {
                 "linestyle": "none",
                 "marker": "o",
+                "clip_on": False,
                 "markersize": 5 if len(xs) <= _MOST_MARKERS else 2,
             }
         case Style.MARKS:

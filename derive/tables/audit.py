@@ -25,6 +25,7 @@ from derive.tables.typesetting import heading_of, place_cell
 GUARD_DIGITS = 10
 _SHOWN_BEYOND = 3  # digits of the true value, past those stated
 _MOST_NOTES = 12
+_UNKNOWN = (FAILED, Status.BRACKETED)
 
 
 class Agreement(StrEnum):
@@ -81,7 +82,7 @@ def right_digits(stated: Decimal, true: Decimal) -> int:
 
 def _judged(stated: Stated, ours: Entry, digits: int) -> tuple[int | None, int | None, Agreement]:
     """The digits stated, those that are right, and the verdict."""
-    if ours.status == FAILED:
+    if ours.status in _UNKNOWN:
         return None, None, Agreement.UNDECIDED
     if not stated.text:
         return None, None, Agreement.MISSING
@@ -116,14 +117,14 @@ class Audit(Tabular):
         for stated in claimed.entries:
             row = rows[stated.point]
             ours, lower_end = entries_of(row, [stated.column, f"{stated.column} lower"]).values()
-            if lower_end.text:
+            if lower_end.text and ours.status != Status.BRACKETED:
                 raise InputError(
                     f"{stated.column} is a set: head its ends {stated.column} lower and {stated.column} upper"
                 )
-            if stated.text or ours.text or ours.status == FAILED:
+            if stated.text or ours.text or ours.status in _UNKNOWN:
                 place = (stated.line, row["at"], stated.column, stated.text, ours.text, ours.status)
                 comparisons.append(Comparison(*place, *_judged(stated, ours, job.digits)))
-            if ours.status in (FAILED, Status.UNDEFINED):
+            if ours.status in (*_UNKNOWN, Status.UNDEFINED):
                 notes[f"At {place_of(row['at'])}: {' '.join(notes_of(row))}"] = None
         return Audit(job, tuple(comparisons), tuple(notes))
 

@@ -86,9 +86,13 @@ def _columns_of(result: Row) -> dict[str, Entry]:
 def _minimax(result: Row) -> Iterator[tuple[str, Entry]]:
     status = result["status"]
     yield RISK, Entry(result[RISK] or "", status)
+    for side, end in zip(("lower", "upper"), result.get("bracket", ()), strict=False):
+        yield f"{RISK} {side}", Entry(end, status)
     for number, (atom, weight) in enumerate(zip(result["atoms"] or (), result["weights"] or (), strict=True), 1):
         yield f"atom_{number}", Entry(atom, status)
         yield f"weight_{number}", Entry(weight, status)
+    for number, end in enumerate(dict.fromkeys(part["to"] for part in result.get("rule", ()) if part["to"]), 1):
+        yield f"threshold_{number}", Entry(end, status)
 
 
 def _answer(result: Row) -> Iterator[tuple[str, Entry]]:
@@ -133,7 +137,7 @@ def column_named(asks: Sequence[str], heading: str) -> str | None:
     text = "".join(to_ascii(heading).split())
     if not asks:
         word = re.sub(r"[-_$^{}]", "", text.lower())
-        numbered = re.fullmatch(r"(atom|weight)([1-9]\d*)", word)
+        numbered = re.fullmatch(r"(atom|weight|threshold)([1-9]\d*)", word)
         return f"{numbered[1]}_{numbered[2]}" if numbered else _MINIMAX_HEADINGS.get(word)
     for ask in asks:
         stem = re.escape("".join(to_ascii(ask).split())) + ("|value|" if len(asks) == 1 else "")

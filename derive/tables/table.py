@@ -79,6 +79,11 @@ class Table(Tabular):
         """How many cells failed or ran out of time."""
         return self.survey.failures
 
+    @property
+    def has_brackets(self) -> bool:
+        """Whether a minimax risk could only be bracketed."""
+        return Status.BRACKETED in self.survey.statuses
+
     @cached_property
     def columns(self) -> list[str]:
         """Naming an ask whose answer is a set chooses all its end points."""
@@ -162,8 +167,12 @@ class Table(Tabular):
         sentences.append(f"Numbers are rounded to {self.job.digits} significant digits.")
         if Status.ESTIMATED in statuses:
             sentences.append(f"A dagger ({DAGGER}) marks one that is estimated: two precisions agree, with no proof.")
+        if self.has_brackets:
+            sentences.append("Where the minimax risk could only be bracketed, the bracket is as its note says.")
         if proved := " or ".join(own for own in (Status.EXACT, Status.CERTIFIED) if own in statuses):
-            sentences.append(f"{'The others are' if Status.ESTIMATED in statuses else 'All are'} {proved}.")
+            sentences.append(
+                f"{'The others are' if self.has_brackets or Status.ESTIMATED in statuses else 'All are'} {proved}."
+            )
         return (" ".join(sentences),)
 
     def _notes(self) -> Iterator[str]:

@@ -59,7 +59,7 @@ def _place_latex(text: str) -> str:
 
 
 def heading_of(column: str) -> str:
-    return column.replace("_", " ") if column == RISK or re.fullmatch(r"(atom|weight)_\d+", column) else column
+    return column.replace("_", " ") if re.match(rf"{RISK}|(atom|weight|threshold)_\d", column) else column
 
 
 def _cell(column: str, entry: Entry) -> Cell:
@@ -69,7 +69,7 @@ def _cell(column: str, entry: Entry) -> Cell:
             digits = digits.rstrip("0").rstrip(".")  # a value from the problem, such as 1.1
         return (_Daggered if entry.status == Status.ESTIMATED else Value)(digits, Status.CERTIFIED)
     if entry.latex:
-        return _Typeset(entry.text, entry.latex)
+        return _Typeset(entry.text, entry.latex + r"\vphantom{\Big(}" * (r"\frac" in entry.latex))  # or rows touch
     return entry.text or ("" if entry.status in (Status.EXACT, Status.CERTIFIED, Status.ESTIMATED) else entry.status)
 
 

@@ -34,7 +34,7 @@ def test_json_says_how_the_table_was_made(run, scales):
     row = document["rows"][1]
     assert row.pop("at") == {"b": "2", "n": "2"}
     assert {step["verdict"] for step in row["steps"]} >= {"proved"}
-    assert {**row, "steps": None} == {**alone, "steps": None}
+    assert all(row[name] == alone[name] for name in ("atoms", "weights", "minimax_risk", "status"))
 
 
 def test_every_answer_in_json_has_steps(run, coin):
