@@ -1,6 +1,6 @@
 import sys
 
-from derive.cli.main import main
+from derive.cli.main import console
 
 if __name__ == "__main__":
-    sys.exit(main())
+    sys.exit(console())

@@ -1,6 +1,7 @@
 """The `derive` command. A subcommand is a module with `add_arguments(parser)` and `run(options) -> exit status`."""
 
 import argparse
+import gc
 import os
 import sys
 from collections.abc import Sequence
@@ -16,6 +17,15 @@ COMMANDS = {
     "proofs": "list and verify the derivations that come with derive",
 }
 INTERRUPTED = 130
+
+
+def console() -> int:
+    """The installed command. It owns its process, so it can spare it the collector's passes over SymPy."""
+    gc.set_threshold(200_000)
+    try:
+        return main()
+    finally:
+        gc.freeze()
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import accumulate, pairwise, repeat
-from operator import add, mul, sub
+from operator import add, mul, sub, truediv
 
 import sympy as sp
 
@@ -108,6 +108,7 @@ class BayesRule:
 
     def __init__(self, loss: BoundLoss, stakes: Sequence[Stake], prior: Sequence[Number], densities: Matrix) -> None:
         self.loss, self.stakes, self.densities, self.arithmetic = loss, stakes, densities, loss.arithmetic
+        self._prior = prior
         self._joint = [
             scaled(own, mass * stake.weight) for own, mass, stake in zip(densities, prior, stakes, strict=True)
         ]
@@ -189,10 +190,17 @@ class BayesRule:
     def sensitivities(self) -> Matrix:
         """The derivative of each risk in each prior mass."""
         weights = [stake.weight for stake in self.stakes]
+        if len(weights) == 2 and all(mass > 0 for mass in self._prior):
+            # Scaling both masses changes nothing, so one entry gives the others.
+            own, ratio = -(weights[0] ** 2) * self.gram(self.pulls[:1])[0][0], self._prior[0] / self._prior[1]
+            return [[own, -own * ratio], [-own * ratio, own * ratio * ratio]]
         rows = zip(weights, self.gram(self.pulls), strict=True)
         return [[-own * other * entry for other, entry in zip(weights, row, strict=True)] for own, row in rows]
 
 
 def _reciprocals(totals: Column, arithmetic: Arithmetic) -> Column:
     """Zero where no stake has any density, so that such a node adds nothing."""
-    return [total if total == 0 else arithmetic.reciprocal(total) for total in totals]
+    zero, one = arithmetic.number(0), arithmetic.number(1)
+    if zero in totals:
+        return [total if total == zero else one / total for total in totals]
+    return list(map(truediv, repeat(one), totals))

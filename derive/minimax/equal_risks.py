@@ -64,10 +64,11 @@ class EqualRisks(ABC):
         residuals = [*(risk - level for risk in risks), *found.further]
         return [entry * unit for entry in residuals], [[entry * unit for entry in row] for row in gaps + further_slopes]
 
-    def solved(self, bits: int, precision: int, reach: float = REACH) -> tuple[list[Number], Number]:
-        """The root and the common risk, both enclosed if the arithmetic is rigorous."""
+    def solved(self, bits: int, precision: int, reach: float = REACH, known: int = 0) -> tuple[list[Number], Number]:
+        """The root and the common risk, both enclosed if the arithmetic is rigorous. The start has `known` bits."""
         arithmetic = self.arithmetic
-        point = newton(self, self.origin, bits // 2 + 6, precision, arithmetic)
+        goal = bits // 2 + 6
+        point = self.origin if known > goal else newton(self, self.origin, goal, precision, arithmetic)
         if not point:
             self.linearised(point)
             return point, self._anchor_rows[-1][0]

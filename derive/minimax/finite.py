@@ -39,6 +39,7 @@ class FiniteSolver:
         self._loss = loss
         self._values, self._setting = values, Setting(experiment, loss)
         self._found: dict[Arithmetic, tuple[list[Number], tuple[int, ...]]] = {}
+        self._known: dict[Arithmetic, int] = {}  # bits of the weights that were found
         self._failed = False
         self.separable = False  # whether the data tell the values apart for certain
 
@@ -102,14 +103,14 @@ class FiniteSolver:
             ranges = [within_reach(w, arithmetic) if i in active else w for i, w in enumerate(weights)]
             table = self._setting.table(self._values, ranges, active, bits, arithmetic)
             system = _OnAtoms(table, weights, active)
-            root, risk = system.solved(bits, precision)
+            root, risk = system.solved(bits, precision, known=self._known.pop(arithmetic, 0))
             prior = dict(zip(active, system.prior(root), strict=True))
             if len(active) < len(weights):
                 _require_lower_elsewhere(table, prior, weights, risk)
             total = arithmetic.total(prior.values())
             shares = {index: mass / total if len(active) > 1 else sp.S.One for index, mass in prior.items()}
             polished = [arithmetic.midpoint(prior[i] / total) if i in prior else w for i, w in enumerate(weights)]
-            self._found[arithmetic] = polished, active
+            self._found[arithmetic], self._known[arithmetic] = (polished, active), bits - WORKING_GUARD
             return [*(shares.get(index, sp.S.Zero) for index in range(len(weights))), risk]
 
 

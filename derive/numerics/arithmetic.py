@@ -228,11 +228,18 @@ class Boxes(Balls):
 
 
 def _box_exp(z: Number) -> Number:
-    # On a wide box Arb bounds the exponent to 30 bits only, which is far too loose for a log-likelihood of -1e11.
-    middle = z.real.mid()
-    if -1e6 < middle < 1e6:
-        return z.exp() if z.is_finite() else Boxes.nan
-    return (z - middle).exp() * middle.exp()
+    """On a wide box Arb bounds the exponent to 30 bits only, which is far too loose for a log-likelihood of -1e11."""
+    if not z.is_finite():
+        return Boxes.nan
+    real, imaginary = z.real, z.imag
+    if not 0.1 < imaginary.rad() < 4:
+        return z.exp() if -1e6 < real < 1e6 else (z - real.mid()).exp() * real.mid().exp()
+    # From the ends, because a product of wide balls reaches to -1 long before the true values do.
+    least, most = real.lower().exp(), real.upper().exp()
+    sine, cosine = imaginary.sin_cos()
+    low, high = cosine.lower(), cosine.upper()
+    real = (low * (most if low < 0 else least)).union(high * (most if high > 0 else least))
+    return acb(real, sine * least.union(most))
 
 
 def _real_square(x: Number) -> Number:

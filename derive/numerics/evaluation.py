@@ -38,7 +38,8 @@ class Evaluator(Scope):
                 )
                 if isinstance(expression, sp.Integral):
                     return self._integral(*self._renamed(body, variable), *ends)
-                return self._series(type(expression), *self._renamed(body, variable), *ends)
+                kind = sp.Sum if isinstance(expression, sp.Sum) else sp.Product
+                return self._series(kind, *self._renamed(body, variable), *ends)
             case sp.Subs():
                 return self.number(
                     expression.doit(deep=False) if not expression.expr.has(sp.Derivative) else expression.doit()

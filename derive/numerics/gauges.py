@@ -152,7 +152,7 @@ def _lobatto_points(count: int, bits: int, arithmetic: Arithmetic) -> list[Numbe
 class SamplingGauge(Gauge):
     """Reads the rate of convergence off the last Chebyshev coefficients. Peaks must lie at the ends of panels."""
 
-    _SAFETY = 0.9
+    _SAFETY = 0.85
 
     def is_regular(self, end: sp.Expr, reach: Number) -> bool:
         calls = sp.Tuple(*self.integrands.expressions).atoms(sp.Function)
@@ -166,7 +166,7 @@ class SamplingGauge(Gauge):
         return self.bound_at(centre - half, centre + half * _OFF_CENTRE, centre + half) + 2
 
     def fit(self, centre: Number, half: Number, tolerance: float, most_nodes: float) -> Fit | None:
-        arithmetic, count = self.arithmetic, 2 * max(6, self.scope.bits // 28)
+        arithmetic, count = self.arithmetic, 2 * (5 + self.scope.bits // 24)
         points = _lobatto_points(count, self.scope.bits, arithmetic)
         columns = self.envelope.samples(self._values.columns([centre + half * point for point in points]))
         height = max(map(self._largest, columns))

@@ -221,7 +221,7 @@ class _Planner:
             return False
         gauge, span = panel.chart.gauge, panel.span(self._scope)
         with self._extra_precision(panel.stop if panel.chart.nears_finite_end else 0):
-            typical = gauge.typical(*span)
+            typical = gauge.typical(*span) if bound > self._scale + 3 else -math.inf  # else it cannot raise the scale
             tolerance = max(typical, self._scale - panel.length_size) - self._scope.bits - _SHARE_OF_TOLERANCE
             most = min(self._most_nodes, math.isqrt(4 * panel.terms), _MOST_TERMS_FOR_GAUSS) if panel.terms else None
             fit = gauge.fit(*span, tolerance, most or self._most_nodes) if abs(tolerance) < math.inf else None

@@ -24,13 +24,14 @@ class Rule:
 def available_degree(least: float) -> int:
     """Degrees are even and thin out as they grow, so that few rules have to be computed."""
     least = max(2, math.ceil(least))
-    step = max(2, 2 ** (least.bit_length() - (4 if least < 256 else 3)))
+    step = max(2, 2 ** (least.bit_length() - (4 if least < 128 else 3)))
     return -(-least // step) * step
 
 
 def gauss_rule(degree: int, points: int | None, bits: int, arithmetic: Arithmetic) -> Rule:
     """For Lebesgue measure, or for equal masses at the centres of `points` equal cells."""
-    return _gauss_rule(degree, points, -(-bits // 64) * 64, arithmetic)
+    step = 2 ** max(7, bits.bit_length() - 4)
+    return _gauss_rule(degree, points, -(-bits // step) * step, arithmetic)
 
 
 @lru_cache(maxsize=400)

@@ -147,9 +147,9 @@ class _MenuSolver:
             exact = [place if own is None else to_sympy(own) for own, place in zip(numbers, places, strict=True)]
             return self._centred(line, exact)
         self._layout, chances = [], []
-        numbers = [line.scope.number(ends[0]), *places, line.scope.number(ends[-1])]
+        edges = [line.scope.number(ends[0]), *places, line.scope.number(ends[-1])]
         for index, action in enumerate(partition.actions):
-            (lower, upper), (low, high) = ends[index : index + 2], numbers[index : index + 2]
+            (lower, upper), (low, high) = ends[index : index + 2], edges[index : index + 2]
             first = lower if isinstance(lower, sp.Basic) else line.cell_of(low) + 1
             last = upper if isinstance(upper, sp.Basic) else line.cell_of(high)
             rows: list[tuple[sp.Expr, sp.Expr, Number | None]]
