@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import logging
 import threading
 import time
 from collections.abc import Iterator
+from concurrent.futures import CancelledError, Future
 from contextlib import contextmanager
 from typing import Any
 
@@ -13,11 +15,12 @@ from derive.core.timelimit import within
 from derive.tables.grid import Point
 from derive.tables.job import library_versions
 from derive.tables.rows import Row
-from derive.tables.workers import Work, Workers, out_of_time
+from derive.tables.workers import Work, Workers, fault, out_of_time
 
 _CONNECTING_SECONDS = 5
 _COUNTING_SECONDS = 1
 _SECONDS_WITHOUT_WORKERS = 120
+_LOST = "the Dask scheduler has gone"
 _ONE_CELL_AT_A_TIME = threading.Lock()  # Arb and mpmath keep one precision for all the threads of a process
 
 
@@ -26,6 +29,7 @@ def cluster_workers(work: Work, address: str, timeout: float) -> Iterator[Worker
     """The scheduler gives the cells of a worker that dies to the others."""
     try:
         from distributed import Client, KilledWorker
+        from distributed.client import ClosedClientError
     except ImportError:
         raise InputError('a scheduler needs Dask: pip install "derive-bayes[dask]"') from None
     try:
@@ -38,17 +42,38 @@ def cluster_workers(work: Work, address: str, timeout: float) -> Iterator[Worker
             return "every worker that tried it died"
         if isinstance(error, OutOfTime):
             return out_of_time(timeout)
-        raise Unfinished(f"the cluster at {address} cannot go on: {error}")
+        if isinstance(error, CancelledError | OSError):
+            raise Unfinished(_LOST)
+        if isinstance(error, Unfinished | ImportError):
+            raise Unfinished(f"the workers need the same installation of derive as this machine: {error}")
+        return fault(error)
 
-    with client:
-        executor, versions = client.get_executor(pure=False), library_versions()
-        yield Workers(lambda point: executor.submit(_run, work, point, timeout, versions), _Census(client), cause)
+    def submit(point: Point) -> Future[Row]:
+        try:
+            return executor.submit(_run, work, point, timeout, library_versions())
+        except ClosedClientError:
+            raise Unfinished(_LOST) from None
+
+    with _unlogged("distributed.client"), client:
+        executor = client.get_executor(pure=False)
+        yield Workers(submit, _Census(client), cause)
+
+
+@contextmanager
+def _unlogged(name: str) -> Iterator[None]:
+    """A client that loses its scheduler logs pages of tracebacks."""
+    logger = logging.getLogger(name)
+    disabled, logger.disabled = logger.disabled, True
+    try:
+        yield
+    finally:
+        logger.disabled = disabled
 
 
 def _run(work: Work, point: Point, timeout: float, versions: dict[str, str]) -> Row:
     with _ONE_CELL_AT_A_TIME:
         if different := [f"{name} {own}" for name, own in library_versions().items() if own != versions[name]]:
-            raise Unfinished(f"a worker has {different[0]}, and this machine has another version")
+            raise Unfinished(f"one has {different[0]}")
         return within(timeout, lambda: work(point))
 
 
@@ -65,7 +90,7 @@ class _Census:
             try:
                 self._count, self._asked = len(self._client.nthreads()), now
             except (OSError, AttributeError):  # the client drops its link to a scheduler that has gone
-                raise Unfinished("the Dask scheduler has gone") from None
+                raise Unfinished(_LOST) from None
         self._seen = now if self._count else self._seen
         if now - self._seen > _SECONDS_WITHOUT_WORKERS:
             raise Unfinished(f"the Dask scheduler has had no workers for {_SECONDS_WITHOUT_WORKERS} s")

@@ -11,7 +11,7 @@ from typing import Any
 import sympy as sp
 
 from derive.core.errors import InputError
-from derive.notation.plain import symbol
+from derive.notation.plain import membership, symbol
 from derive.notation.syntax import Node, parse
 from derive.statement.data import Event, Observed
 from derive.statement.losses import ACTION
@@ -31,7 +31,7 @@ class Job:
     @staticmethod
     def of(statement: Statement, names: Sequence[str], digits: int, engine: str) -> Job:
         lets = tuple(text for text in statement.source.get("let", ()) if _assigned(text) not in names)
-        source = {**statement.source, "let": lets}
+        source = {**statement.source, "let": lets, "ask": tuple(dict.fromkeys(statement.asks))}
         job = Job(tuple(sorted(item for item in source.items() if item[1])), tuple(names), digits, engine)
         known = symbols_of(job.statement)
         if lacking := [name for name in names if name not in known]:
@@ -48,7 +48,12 @@ class Job:
         return dict(zip(self.names, point, strict=True))
 
     def statement_at(self, point: Point) -> Statement:
-        return self.statement.substitute(self.at(point))
+        statement = self.statement.substitute(self.at(point))
+        for parameter, value in statement.afterwards.items():
+            space = statement.over.get(parameter)
+            if space and value.is_finite and membership(value, space) is sp.false:
+                raise InputError(f"{parameter} = {value} is outside the parameter space")
+        return statement
 
     def data(self) -> dict[str, Any]:
         problem = {key: list(entries) for key, entries in self.source}

@@ -46,6 +46,7 @@ class Journal:
     def __init__(self, file: IO[bytes], job: Job) -> None:
         self._file, self._job = file, job
         self._offsets: dict[Point, int] = {}
+        self.holds_work = False  # whether a later run could use any of it
         header = {"format": FORMAT, "version": VERSION, **job.data()}
         has_header, offset = False, file.seek(0)
         for line in file:
@@ -54,7 +55,7 @@ class Journal:
                 _require_header(record, header, str(file.name))
                 has_header = True
             elif record and has_header and status_of(record) != FAILED:
-                self._offsets[self._point(record)] = offset
+                self._offsets[self._point(record)], self.holds_work = offset, True
             offset += len(line)
         if not has_header:
             self._append(header)
@@ -70,6 +71,7 @@ class Journal:
 
     def add(self, row: Row) -> None:
         self._offsets[self._point(row)] = self._append(row)
+        self.holds_work |= status_of(row) != FAILED
 
     def _point(self, row: Row) -> Point:
         return tuple(row["at"][name] for name in self._job.names)
@@ -100,7 +102,12 @@ def opened_journal(path: Path | None, job: Job) -> Iterator[Journal]:
     except OSError as error:
         raise InputError(f"cannot write {path or 'a temporary file'}: {error.strerror}") from None
     with file:
-        yield Journal(file, job)
+        journal = Journal(file, job)
+        try:
+            yield journal
+        finally:
+            if path and not journal.holds_work:
+                path.unlink(missing_ok=True)
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ import signal
 import threading
 import time
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import FIRST_COMPLETED, Future, wait
+from concurrent.futures import FIRST_COMPLETED, CancelledError, Future, wait
 from concurrent.futures.process import BrokenProcessPool
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -42,6 +42,10 @@ def out_of_time(seconds: float) -> str:
     return f"no result within the time limit of {seconds:g} s"
 
 
+def fault(error: BaseException) -> str:
+    return f"a fault in derive itself: {error!r}"
+
+
 def finished(workers: Workers, points: Iterable[Point]) -> Iterator[tuple[Point, Row | str]]:
     """Each point with its row, or the cause of its failure, as they finish. Only a few are handed out at a time."""
     waiting = iter(points)
@@ -52,7 +56,7 @@ def finished(workers: Workers, points: Iterable[Point]) -> Iterator[tuple[Point,
         if not running:
             return
         for future in wait(running, _HEARTBEAT_SECONDS, FIRST_COMPLETED).done:
-            error = future.exception()
+            error = CancelledError() if future.cancelled() else future.exception()
             yield running.pop(future), future.result() if error is None else workers.cause(error)
 
 
@@ -73,7 +77,7 @@ def local_workers(work: Work, count: int, timeout: float) -> Iterator[Workers]:
             raise Unfinished(f"the workers were lost: {error}")
         if isinstance(error, ProcessExpired):
             return f"its worker died, with exit code {error.exitcode}"
-        return out_of_time(timeout) if isinstance(error, TimeoutError) else repr(error)
+        return out_of_time(timeout) if isinstance(error, TimeoutError) else fault(error)
 
     try:
         yield Workers(submit, lambda: count, cause)

@@ -56,6 +56,7 @@ def test_the_ends_of_a_set_are_columns(coin):
         ({"prior": "N ~ Poisson(1)", "ask": "density(N, at=j)"}, "j = 1/2, 2", [0, mpmath.exp(-1) / 2]),
         ({"prior": "N ~ mass(2^(-N), N >= m)", "ask": "mode(N)"}, "m = 1/2, 3", [1, 3]),
         ({"model": "X ~ Bernoulli(p)", "ask": "risk(X, at=v)"}, "v = 1/2, 4", [0.25, "failed"]),
+        ({"model": "X ~ Bernoulli(p)", "ask": "risk(X)"}, "p = 1/2, 1, 4", [0.25, 0, "failed"]),
         (
             {
                 "model": "X ~ Geometric(p)",

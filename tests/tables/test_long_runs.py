@@ -1,5 +1,6 @@
 import os
 import signal
+import socket
 import subprocess
 import sys
 import time
@@ -12,6 +13,7 @@ import pytest
 import derive
 from derive.api import table as table_api
 from derive.api.table_cells import cell
+from derive.tables import cluster
 
 GRID = {"n": [9], "k": "1:8"}
 
@@ -141,14 +143,25 @@ def test_a_cluster_finishes_after_a_worker_is_killed(coin):
     problem, grid = derive.Problem.load(coin), {"n": [99], "k": "1:60"}
     addresses = {"host": "127.0.0.1", "scheduler_port": 0, "dashboard_address": None}
     addresses["scheduler_kwargs"] = {"dashboard_address": "127.0.0.1:0", "dashboard": False}
-    with distributed.LocalCluster(n_workers=2, threads_per_worker=2, **addresses) as cluster:
-        victim = psutil.Process(cluster.workers[0].pid)
+    with distributed.LocalCluster(n_workers=2, threads_per_worker=2, **addresses) as own:
+        victim = psutil.Process(own.workers[0].pid)
 
         def progress(done, total):
             if done == 10:
                 victim.kill()
 
-        table = derive.table(problem, grid, scheduler=cluster.scheduler_address, progress=progress)
+        table = derive.table(problem, grid, scheduler=own.scheduler_address, progress=progress)
         wait_for(lambda: not victim.is_running())
     assert [Fraction(row["answers"][0]["exact"]) for row in table] == [Fraction(k + 1, 101) for k in range(1, 61)]
     assert table.to_json() == derive.table(problem, grid).to_json()
+
+
+def test_a_scheduler_that_is_not_there_gets_one_line(run, coin, tmp_path, monkeypatch):
+    pytest.importorskip("distributed")
+    monkeypatch.setattr(cluster, "_CONNECTING_SECONDS", 0.2)
+    with socket.socket() as silent:
+        silent.bind(("127.0.0.1", 0))
+        address = f"tcp://127.0.0.1:{silent.getsockname()[1]}"
+        status, _, errors = run(coin, "--vary=n=2", "--vary=k=1", "--scheduler", address, "-o", tmp_path / "table.csv")
+    assert (status, errors.count("\n")) == (2, 1) and address in errors
+    assert list(tmp_path.iterdir()) == [coin]
