@@ -8,6 +8,7 @@ from dataclasses import replace
 import sympy as sp
 
 from derive.asks.inquiry import Finding, Inquiry
+from derive.classical.estimation import maximum_likelihood
 from derive.core.domains import Points
 from derive.core.errors import InputError
 from derive.decision.actions import BEST, bayes_action
@@ -24,7 +25,7 @@ from derive.statement.data import Observed, Summary
 from derive.statement.describing import listed
 from derive.statement.losses import ACTION
 
-RULES: dict[str, Procedure] = {"estimate": bayes_estimate}
+RULES: dict[str, Procedure] = {"estimate": bayes_estimate, "mle": maximum_likelihood}
 """What may be called inside `risk(...)` and `bayes_risk(...)`."""
 
 

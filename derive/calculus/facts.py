@@ -26,6 +26,7 @@ _RELATIONS = {relation.value: relation for relation in Relation} | {"==": Relati
 _DRAWS_PER_SYMBOL = 30
 _ATTEMPTS = 40
 _PROOF_SECONDS = 1.0
+_QUICKLY_JUDGED = 60  # nodes in all; below it, a time limit would cost more than the proof
 
 
 @dataclass(frozen=True)
@@ -211,6 +212,8 @@ def _proves(facts: Facts, claim: sp.Basic) -> bool:
     if not isinstance(claim, sp.Rel):
         return bool(claim)
     statement = Claim(claim.lhs, _RELATIONS[claim.rel_op], claim.rhs)
+    if sum(1 for part in (claim, *facts.conditions) for _ in sp.preorder_traversal(part)) < _QUICKLY_JUDGED:
+        return prove(statement, facts.context) is not None
     try:
         return within(_PROOF_SECONDS, lambda: prove(statement, facts.context)) is not None
     except OutOfTime:

@@ -51,3 +51,12 @@ def _log_of_factor(factor: sp.Expr, positive: frozenset[sp.Expr]) -> sp.Expr:
         case sp.beta(args=(a, b)):
             return loggamma(a) + loggamma(b) - loggamma(a + b)
     return sp.log(factor)
+
+
+def log_slope(logarithm: sp.Expr, theta: sp.Symbol) -> sp.Expr:
+    """The derivative of a log density, with log|u| taken as log u and ψ(a + 1) - ψ(a) as 1/a."""
+    signless = logarithm.xreplace(
+        {log: sp.log(log.args[0].args[0]) for log in logarithm.atoms(sp.log) if log.args[0].func is sp.Abs}
+    )
+    slope = signless.diff(theta)
+    return sp.expand_func(slope) if slope.has(sp.polygamma) else slope

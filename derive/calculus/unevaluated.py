@@ -10,8 +10,8 @@ from derive.core.domains import Domain, Interval
 from derive.notation.guarded import substitute
 
 
-class Integral(sp.Integral):
-    """Not a number to SymPy, which would otherwise decide signs by a quadrature that can be slow and wrong."""
+class _Inert:
+    """Not a number to SymPy, which would otherwise decide signs by an evaluation that can be slow and wrong."""
 
     __slots__ = ()
     is_number = False
@@ -20,12 +20,20 @@ class Integral(sp.Integral):
         return None
 
 
+class Integral(_Inert, sp.Integral):
+    __slots__ = ()
+
+
+class Sum(_Inert, sp.Sum):
+    __slots__ = ()
+
+
 def unevaluated(term: sp.Expr, x: sp.Symbol, domain: Domain) -> sp.Expr:
     """The bound variable is a new one, so that a value put in for `x` later cannot reach it."""
     if not isinstance(domain, Interval):
         return sp.Add(*(substitute(term, {x: point}) for point in domain.values))
     bound = _bound(x.name, depth(term))
-    return (sp.Sum if domain.integers else Integral)(term.xreplace({x: bound}), (bound, domain.lower, domain.upper))
+    return (Sum if domain.integers else Integral)(term.xreplace({x: bound}), (bound, domain.lower, domain.upper))
 
 
 def depth(expression: sp.Basic) -> int:

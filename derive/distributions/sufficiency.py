@@ -12,6 +12,7 @@ from functools import lru_cache
 
 import sympy as sp
 
+from derive.calculus.logarithms import log_slope
 from derive.checking.claims import Claim, Relation
 from derive.checking.steps import Derivation
 from derive.core.domains import Interval
@@ -123,8 +124,8 @@ def _reduce_to_sum(model: Distribution, theta: sp.Symbol, t: sp.Symbol) -> Reduc
     weights = separate(model.log_density, x, {theta})
     if not weights:
         return None
-    normaliser_slope = _slope(weights.pop(sp.S.One, sp.S.Zero), theta)
-    slopes = {shape: _slope(weight, theta) for shape, weight in weights.items()}
+    normaliser_slope = log_slope(weights.pop(sp.S.One, sp.S.Zero), theta)
+    slopes = {shape: log_slope(weight, theta) for shape, weight in weights.items()}
     slopes = {shape: slope for shape, slope in slopes.items() if _tidy(slope) != 0}
     if not slopes:
         return None
@@ -181,15 +182,6 @@ def _count_law(
     if model.support.upper == sp.oo:
         return term - first, "NegativeBinomial", {"r": 1 / curvature, "p": _tidy(excess / variance)}, ("r",)
     return term - first, "Binomial", {"n": -1 / curvature, "p": _tidy(-curvature * excess)}, ("n",)
-
-
-def _slope(weight: sp.Expr, theta: sp.Symbol) -> sp.Expr:
-    """The derivative, with log|u| taken as log u and ψ(a + 1) - ψ(a) as 1/a."""
-    signless = weight.xreplace(
-        {log: sp.log(log.args[0].args[0]) for log in weight.atoms(sp.log) if log.args[0].func is sp.Abs}
-    )
-    slope = signless.diff(theta)
-    return sp.expand_func(slope) if slope.has(sp.polygamma) else slope
 
 
 def _tidy(expression: sp.Expr) -> sp.Expr:

@@ -153,8 +153,8 @@ class Reader:
             case "abs":
                 return sp.Abs(self.formula(children[0]))
             case "choice":
-                then, test, otherwise = children
-                return sp.Piecewise((self.formula(then), self.condition(test)), (self.formula(otherwise), True))
+                first, otherwise = (self.formula(children[0]), self.condition(children[1])), self.formula(children[2])
+                return sp.Piecewise(first, *(otherwise.args if otherwise.is_Piecewise else [(otherwise, True)]))
             case "call":
                 return self._call(node)
             case "bracket" if len(node.items) == 1:

@@ -14,6 +14,7 @@ from derive.calculus.branches import settled
 from derive.calculus.cases import formula_by_cases
 from derive.calculus.facts import Facts
 from derive.calculus.failures import Infinite
+from derive.calculus.logarithms import log_slope
 from derive.calculus.tidy import tidy
 from derive.calculus.totals import total
 from derive.core.domains import Domain, Interval
@@ -118,4 +119,4 @@ def _jeffreys(theta: sp.Symbol, statement: Statement, facts: Facts, workings: Wo
 def _score(law: Distribution, theta: sp.Symbol, facts: Facts) -> sp.Expr:
     known = facts.inside(law.variable, law.support)
     logarithm = sp.log(law.density) if law.formula.has(sp.Piecewise) else law.log_density
-    return tidy(settled(logarithm, known).diff(theta), known)
+    return tidy(log_slope(settled(logarithm, known), theta), known)

@@ -139,7 +139,7 @@ def _likely_centre(formula: sp.Expr, x: sp.Symbol) -> sp.Expr:
     return (sp.Min(*centres) + sp.Max(*centres)) / 2 if centres else sp.S.Zero
 
 
-def _mass_below(piece: Piece, x: sp.Symbol, y: sp.Symbol, facts: Facts) -> sp.Expr:
+def mass_below(piece: Piece, x: sp.Symbol, y: sp.Symbol, facts: Facts) -> sp.Expr:
     """Of the piece, up to a point y inside it."""
     span = replace(piece.span, upper=y)
     return formula_by_cases(
@@ -150,7 +150,7 @@ def _mass_below(piece: Piece, x: sp.Symbol, y: sp.Symbol, facts: Facts) -> sp.Ex
 def _within(piece: Piece, law: Marginal, target: sp.Expr) -> Optimum:
     x, y, span, facts = law.variable, sp.Dummy("q", real=True), piece.span, law.facts
     is_simple = size(piece.formula) < _LARGEST_INTEGRATED or piece.formula.is_polynomial(x)
-    below = _mass_below(piece, x, y, facts) if is_simple else None
+    below = mass_below(piece, x, y, facts) if is_simple else None
     if below is None or not is_closed(below):
         # Over the whole piece, so that a trial point far out in a tail asks for no more accuracy than the rest.
         share = tidy(target / law.mass_of(piece), facts)
