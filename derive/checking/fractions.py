@@ -19,6 +19,8 @@ RING = flint.fmpq_mpoly_ctx.get(("g", GENERATORS), "lex")
 _MOST_TERMS = 20_000
 _MOST_PRODUCTS = 2_000_000
 _HIGHEST_DEGREE = 400
+_MOST_REMEMBERED = 5_000
+_factorisations: dict[str, tuple[Rational, list[tuple[Polynomial, int]]]] = {}  # polynomials do not hash
 
 
 @dataclass(frozen=True, eq=False)
@@ -130,6 +132,16 @@ def coefficients(polynomial: Polynomial, index: int) -> list[Polynomial]:
 
 def factors(fraction: Fraction) -> tuple[Rational, list[tuple[Polynomial, int]]]:
     """A constant, and irreducible factors with their powers, negative in the denominator."""
-    above, tops = require_small(fraction.top).factor()
-    below, bottoms = require_small(fraction.bottom).factor()
+    (above, tops), (below, bottoms) = _factored(fraction.top), _factored(fraction.bottom)
     return above / below, [(f, int(k)) for f, k in tops] + [(f, -int(k)) for f, k in bottoms]
+
+
+def _factored(polynomial: Polynomial) -> tuple[Rational, list[tuple[Polynomial, int]]]:
+    if polynomial.is_constant():
+        return flint.fmpq(0) if polynomial.is_zero() else polynomial.leading_coefficient(), []
+    key = str(polynomial)
+    if key not in _factorisations:
+        if len(_factorisations) > _MOST_REMEMBERED:
+            _factorisations.clear()
+        _factorisations[key] = require_small(polynomial).factor()
+    return _factorisations[key]

@@ -10,11 +10,21 @@ from random import Random
 import sympy as sp
 from sympy.core.function import AppliedUndef
 
+from derive.checking.claims import Claim, Context, Relation
 from derive.checking.equations import solve_for_one
 from derive.checking.points import Drawer
-from derive.checking.unfolding import BINDERS, UNKNOWNS, Unfolding, arguments_of, head_of, outermost, substitute
+from derive.checking.proving import prove
+from derive.checking.unfolding import (
+    BINDERS,
+    UNKNOWNS,
+    Unfolding,
+    arguments_of,
+    head_of,
+    outermost,
+    rebuilt,
+    substitute,
+)
 from derive.core.errors import Unfinished
-from derive.notation import guarded
 
 _MOST_TERMS = 400
 
@@ -51,7 +61,15 @@ def instantiate(
         chosen |= {str(name): str(value) for name, value in unrolling.sizes.items()}
         integers |= {member for element, member in unrolling.members.items() if element.base in integers}
         formulas, facts = _eliminate(formulas, facts, integers, solved)
+    for fact in facts:
+        is_whole = fact.has(sp.floor) and len(fact.free_symbols) < 4
+        if isinstance(fact, sp.Eq) and fact.free_symbols and not is_whole and not _is_identity(fact):
+            raise Unfinished("an equation among the assumptions could not be solved")
     return Instance(formulas, facts, integers, solved, chosen, is_faithful)
+
+
+def _is_identity(equation: sp.Eq) -> bool:
+    return prove(Claim(equation.lhs, Relation.EQUAL, equation.rhs), Context()) is not None
 
 
 def _eliminate(
@@ -119,9 +137,9 @@ def _generic_function(arity: int, decays: bool, random: Random) -> sp.Lambda:
 
     line = sum(tenths(3, 12) * variable for variable in variables) - tenths(1, 15)
     if not decays:
-        return sp.Lambda(tuple(variables), tenths(1, 3) + tenths(3, 6) / (1 + line**2 / 4))
+        return sp.Lambda(tuple(variables), tenths(1, 3) + tenths(20, 40) / (1 + line**2))
     bell = sp.exp(-sum((variable - tenths(-9, 19)) ** 2 * tenths(2, 7) for variable in variables))
-    return sp.Lambda(tuple(variables), (1 + line**2) * bell / 50)
+    return sp.Lambda(tuple(variables), (1 + line**2) * bell * tenths(5, 25))
 
 
 def _normalised(shape: sp.Lambda, total: sp.Expr) -> sp.Lambda:
@@ -165,7 +183,7 @@ class _Unrolling:
                     raise Unfinished("the sample is too large to write out")
                 parts = (self.unroll(substitute(body, {variable: sp.Integer(k)})) for k in range(first, last + 1))
                 return sp.Add(*parts) if isinstance(expr, sp.Sum) else sp.Mul(*parts)
-        return guarded.build(expr.func, *map(self.unroll, expr.args))
+        return rebuilt(expr, tuple(map(self.unroll, expr.args)))
 
     def _position(self) -> int:
         return self.random.randint(1, 2)

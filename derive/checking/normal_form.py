@@ -13,7 +13,7 @@ import sympy as sp
 from derive.checking.field import Atom, Field
 from derive.checking.fractions import ONE, ZERO, Fraction, factors, terms
 from derive.checking.signs import ANY, NEGATIVE, NIL, NONNEGATIVE, NONPOSITIVE, NONZERO, POSITIVE, Signs, times
-from derive.checking.unfolding import BINDERS, UNKNOWNS, arguments_of, head_of, outermost
+from derive.checking.unfolding import BINDERS, UNKNOWNS, arguments_of, binding, head_of, outermost, substitute
 from derive.core.errors import Unfinished
 
 SIGNS_OF = {"==": NIL, "!=": NONZERO, "<": NEGATIVE, "<=": NONPOSITIVE, ">": POSITIVE, ">=": NONNEGATIVE}
@@ -210,8 +210,11 @@ class NormalForm:
         body, (variable, lower, upper) = outermost(expr)
         is_integral = isinstance(expr, sp.Integral)
         if not is_integral and (count := upper - lower + 1).is_Integer and 0 <= count <= _MOST_TERMS_WRITTEN_OUT:
-            parts = [self(body.xreplace({variable: lower + k})) for k in range(count)]
+            parts = [self(substitute(body, {variable: lower + k})) for k in range(count)]
             return sum(parts, ZERO) if isinstance(expr, sp.Sum) else prod(parts, start=ONE)
+        if is_integral and upper == sp.oo and not lower.is_infinite and self._is_normalised_on_line(body, variable):
+            whole, part = (self(binding(sp.Integral, body, (variable, -sp.oo, end))) for end in (upper, lower))
+            return whole - part
         ends = [self(end) for end in (lower, upper) if not end.is_infinite]
         extent = ends[1] - ends[0] + (ZERO if is_integral else ONE) if len(ends) == 2 else None
         span = tuple(end if end.is_infinite else self(end).key for end in (lower, upper))
@@ -228,7 +231,7 @@ class NormalForm:
                 if margin:
                     self.field.inequalities.suppose(margin, POSITIVE if is_integral else NONNEGATIVE)
         self._bound.append(index)
-        integrand = self(body.xreplace({variable: index}))
+        integrand = self(substitute(body, {variable: index}))
         self._bound.pop()
         outside = self.field.symbols(*ends)
         if isinstance(expr, sp.Product):
@@ -240,6 +243,14 @@ class NormalForm:
                 total, times(signs, NONNEGATIVE if is_empty else POSITIVE) if signs != NONZERO else ANY
             )
         return total
+
+    def _is_normalised_on_line(self, body: sp.Expr, variable: sp.Symbol) -> bool:
+        """Whether a fact gives its integral over the whole line, so that a tail is best put as the rest of that."""
+        return any(
+            (whole.limits[0][1:], substitute(whole.function, {whole.limits[0][0]: variable})) == ((-sp.oo, sp.oo), body)
+            for fact in self._facts
+            if isinstance(whole := fact.lhs, sp.Integral)
+        )
 
     def _total(
         self, body: Fraction, index: sp.Symbol, extent: Fraction | None, outside: frozenset[Hashable]

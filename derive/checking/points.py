@@ -10,21 +10,21 @@ from random import Random
 import sympy as sp
 
 from derive.core.errors import Unfinished
-from derive.numerics import ARB, evaluate
+from derive.numerics import ARB, ARB_ESTIMATES, evaluate
 from derive.numerics.evaluation import Evaluator
 
 Point = dict[sp.Basic, sp.Rational]
 
 _BITS = 64
 _TRIES_PER_SYMBOL = 12
-_TRIES_PER_POINT = 25
+_TRIES_PER_POINT = 10
 
 
 def is_true(fact: sp.Basic, point: Point) -> bool:
-    """Whether the fact certainly holds."""
+    """Sides that agree to the working precision count as equal; any other order is certain."""
     try:
         with ARB.precision(2 * _BITS):
-            return Evaluator(point, ARB, _BITS).holds(fact)
+            return Evaluator(point, ARB_ESTIMATES, _BITS).holds(fact)
     except Unfinished:
         return False
 

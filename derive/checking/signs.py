@@ -18,6 +18,7 @@ Signs = frozenset[int]
 POSITIVE, NEGATIVE, NIL = frozenset({1}), frozenset({-1}), frozenset({0})
 NONNEGATIVE, NONPOSITIVE, NONZERO = POSITIVE | NIL, NEGATIVE | NIL, POSITIVE | NEGATIVE
 ANY = NONZERO | NIL
+_MOST_ENDS = 4
 
 
 def times(left: Signs, right: Signs) -> Signs:
@@ -42,6 +43,7 @@ class Inequalities:
 
     contradictory: bool = False
     _known: dict[str, Signs] = field(default_factory=dict)
+    _supposed: set[tuple[str, Signs]] = field(default_factory=set)
     _found: dict[str, Signs] = field(default_factory=dict)
     _lower: dict[int, list[_End]] = field(default_factory=dict)
     _upper: dict[int, list[_End]] = field(default_factory=dict)
@@ -50,6 +52,9 @@ class Inequalities:
         if fraction.top.is_zero():
             self.contradictory |= 0 not in signs
             return
+        if (fraction.key, signs) in self._supposed:
+            return
+        self._supposed.add((fraction.key, signs))
         constant, parts = factors(fraction)
         rest, unknown = POSITIVE if constant > 0 else NEGATIVE, ONE.top
         for factor, power in parts:
@@ -102,7 +107,8 @@ class Inequalities:
         index = generators(polynomial)[0]
         powers = [Fraction.of(part) for part in coefficients(polynomial, index)]
         signs = ANY
-        for lower, upper in product([*self._lower.get(index, []), None], [*self._upper.get(index, []), None]):
+        lowers, uppers = ([*ends.get(index, [])[-_MOST_ENDS:], None] for ends in (self._lower, self._upper))
+        for lower, upper in product(lowers, uppers):
             if lower and upper:
                 signs &= self._between(powers, lower, upper)
             elif end := lower or upper:

@@ -64,8 +64,7 @@ class Unfolding:
             body, variable, point, side = expr.args
             dummy = sp.Dummy(variable.name, real=True)
             return sp.Limit(substitute(self._shadowing((variable,), body), {variable: dummy}), dummy, self(point), side)
-        arguments = tuple(map(self, expr.args))
-        return expr if arguments == expr.args else guarded.build(expr.func, *arguments)
+        return rebuilt(expr, tuple(map(self, expr.args)))
 
     def _shadowing(self, variables: tuple[sp.Basic, ...], body: sp.Basic) -> sp.Basic:
         if not any(variable in self.definitions for variable in variables):
@@ -80,7 +79,7 @@ class Unfolding:
         body = self._shadowing((variable,), body)
         kind = {"real": True} if isinstance(expr, sp.Integral) else {"integer": True}
         dummy = sp.Dummy(variable.name, **kind)
-        return expr.func(substitute(body, {variable: dummy}), (dummy, *map(self, ends)))
+        return binding(expr.func, substitute(body, {variable: dummy}), (dummy, *map(self, ends)))
 
     def _derivative(self, expr: sp.Expr, variable: sp.Expr) -> sp.Expr:
         """SymPy's own `diff` tidies its result, which costs many times what the proof does."""
@@ -125,7 +124,7 @@ class Unfolding:
             return expr * sp.Sum(slope / body, (dummy, lower, upper))
         if slope != 0 and (isinstance(expr, sp.Integral) or lower.is_infinite or upper.is_infinite):
             self.interchanged.append(body)
-        result = expr.func(slope, (dummy, lower, upper)) if slope != 0 else sp.S.Zero
+        result = binding(expr.func, slope, (dummy, lower, upper)) if slope != 0 else sp.S.Zero
         for end, sign in ((upper, 1), (lower, -1)):
             if end.has(variable):
                 result += sign * substitute(body, {dummy: end}) * self._derivative(end, variable)
@@ -135,9 +134,30 @@ class Unfolding:
 def substitute(expr: sp.Basic, values: Mapping[sp.Basic, sp.Basic]) -> sp.Basic:
     """Simultaneous substitution into an unfolded expression."""
     values = {name: value for name, value in values.items() if name != value}
-    if values and expr.has(sp.Derivative):
-        return expr.subs(values, simultaneous=True)
-    return guarded.substitute(expr, values) if values else expr
+    return _substituted(expr, values, dict(values)) if values else expr
+
+
+def _substituted(expr: sp.Basic, values: Mapping[sp.Basic, sp.Basic], done: dict[sp.Basic, sp.Basic]) -> sp.Basic:
+    if expr not in done:
+        if isinstance(expr, sp.Derivative | sp.Subs):
+            done[expr] = expr.subs(values, simultaneous=True)
+        else:
+            done[expr] = rebuilt(expr, tuple(_substituted(argument, values, done) for argument in expr.args))
+    return done[expr]
+
+
+def rebuilt(expr: sp.Basic, arguments: tuple[sp.Basic, ...]) -> sp.Basic:
+    """With other arguments, and with no number too large to write out."""
+    if arguments == expr.args:
+        return expr
+    return binding(expr.func, *arguments) if isinstance(expr, BINDERS) else guarded.build(expr.func, *arguments)
+
+
+def binding(kind: type, body: sp.Expr, *limits: tuple[sp.Expr, ...]) -> sp.Expr:
+    """An integral, sum or product. SymPy's constructors rewrite the body, at many times the cost of a proof."""
+    made = sp.Expr.__new__(kind, body, *(sp.Tuple(*limit) for limit in limits))
+    made.is_commutative = True
+    return made
 
 
 def head_of(unknown: sp.Expr) -> sp.Basic:
@@ -152,4 +172,4 @@ def arguments_of(unknown: sp.Expr) -> tuple[sp.Expr, ...]:
 def outermost(binder: sp.Expr) -> tuple[sp.Expr, sp.Tuple]:
     """The body and the limits of the outermost of the integrals or sums that SymPy merges into one."""
     *inner, limits = binder.limits
-    return binder.func(binder.function, *inner) if inner else binder.function, limits
+    return binding(binder.func, binder.function, *inner) if inner else binder.function, limits

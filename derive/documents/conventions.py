@@ -253,6 +253,8 @@ class Conventions:
     def _by_subscript(self, name: sp.Basic, call: Call) -> Iterator[Rule]:
         """f_2 from f_θ, R_1 from R_a where a = 1, and p(1) from p(a)."""
         knowledge, variables = self.knowledge, _variables(call)
+        if "…" in call.arguments[0]:
+            return
         defined = {
             other: knowledge.glossary.calls[other]
             for other in list(knowledge.glossary.kin.get(call.kind, ()))[:_MOST_KIN]

@@ -27,7 +27,7 @@ _NEAR = 160
 
 
 def _around(statement: Statement) -> str:
-    return f"{statement.formula.before[-_NEAR:]} {statement.joiner}"
+    return f"{statement.formula.before[-_NEAR:].rpartition('¶')[2]} {statement.joiner}"
 
 
 def is_to_be_solved(statement: Statement) -> bool:
@@ -42,7 +42,7 @@ def is_hypothesis(statement: Statement) -> bool:
 
 def is_disowned(statement: Statement) -> bool:
     """The author shows it as an error."""
-    return bool(_DISOWNED.search(f"{_around(statement)} {statement.formula.after[: _NEAR // 2]}"))
+    return bool(_DISOWNED.search(f"{_around(statement)} {statement.formula.after[: _NEAR // 2].partition('¶')[0]}"))
 
 
 def is_in_a_case(statement: Statement) -> bool:
@@ -56,7 +56,7 @@ def is_in_passing(statement: Statement) -> bool:
 
 def is_loose(statement: Statement) -> bool:
     """Terms may have been dropped on purpose."""
-    return bool(_LOOSELY.search(f"{_around(statement)} {statement.formula.after[: _NEAR // 2]}"))
+    return bool(_LOOSELY.search(f"{_around(statement)} {statement.formula.after[: _NEAR // 2].partition('¶')[0]}"))
 
 
 INDEPENDENT = re.compile(r"independen|uncorrelated|\bi\.? ?i\.? ?d\b|random sample|\\perp", re.IGNORECASE)

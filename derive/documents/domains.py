@@ -10,12 +10,13 @@ import sympy as sp
 from sympy.core.function import AppliedUndef
 
 from derive.checking.instances import names_in
-from derive.checking.unfolding import BINDERS, outermost
+from derive.checking.unfolding import BINDERS, binding, outermost
 from derive.documents import atoms
 from derive.documents.conventions import Conventions
 from derive.documents.glossary import SLOT
 from derive.documents.knowledge import Stated, nearest
 from derive.documents.meaning import Reader
+from derive.documents.statements import Statement
 from derive.notation.plain import symbol
 
 _NEED_A_SIGN = (sp.log, sp.gamma, sp.loggamma, sp.polygamma, sp.beta, sp.Abs, sp.sign, sp.lerchphi)
@@ -56,6 +57,8 @@ def find_domains(
     _add_implied(domains, formulas, conventions, reader)
     is_algebra = is_equation and not formulas.has(sp.Integral, sp.Limit, sp.Piecewise, sp.Max, sp.Min, sp.oo)
     signed = set().union(*map(names_in, _needing_a_sign(formulas))) if is_algebra else names
+    if not is_equation:  # the sign of a defined quantity is often the very thing that is claimed
+        signed = frozenset(name for name in signed if not conventions.knowledge.definitions_of(name))
     for name in sorted(signed & names - domains.placed - atoms.HIDDEN, key=str):
         if isinstance(name, sp.Symbol | sp.IndexedBase) and not atoms.is_decimal(name) and name not in domains.integers:
             domains.usual.append(member_of(name) > 0)
@@ -86,7 +89,7 @@ def _add_stated(
         if stated.statement is not here
         and names_in(stated.fact).isdisjoint(defined)
         and all(other in names or atoms.is_decimal(other) for other in names_in(stated.fact))
-        and (stated.statement.formula.section == here.formula.section or stated.statement.formula.is_given)
+        and (_is_near(stated, here) or stated.statement.start < here.start)
     ]
     for stated in found:
         if stated.is_integer and (stated.fact.lhs == name or getattr(stated.fact.lhs, "base", None) == name):
@@ -98,9 +101,13 @@ def _add_stated(
             kept.append(stated.fact)
         elif rivals[0] in kept and _conflict(rivals[0], stated.fact) and reader.choose(f"case of {name}", "", ""):
             kept[kept.index(rivals[0])] = stated.fact
-    if any(_gives_a_place(stated, name) for stated in found):
+    if any(_gives_a_place(stated, name) for stated in found if _is_near(stated, here)):
         domains.placed.add(name)
     domains.stated += [fact for fact in kept if not fact.has(sp.oo, -sp.oo)]
+
+
+def _is_near(stated: Stated, here: Statement) -> bool:
+    return stated.statement.formula.is_given or stated.statement.formula.section == here.formula.section
 
 
 def _gives_a_place(stated: Stated, name: sp.Basic) -> bool:
@@ -232,10 +239,10 @@ def with_ranges_settled(expr: sp.Expr, conventions: Conventions, reader: Reader)
         if isinstance(total, sp.Sum):
             return total
         least, most = _where_real(body, variable)
-        return sp.Integral(body, (variable, least, most if is_unstated else upper))
+        return binding(sp.Integral, body, (variable, least, most if is_unstated else upper))
 
     def from_inside(total: sp.Expr) -> sp.Expr:
-        return reduce(lambda body, limits: settled(total.func(body, limits)), total.limits, total.function)
+        return reduce(lambda body, limits: settled(binding(total.func, body, limits)), total.limits, total.function)
 
     return expr.replace(lambda part: isinstance(part, sp.Integral | sp.Sum), from_inside), any(guessed)
 

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import sympy as sp
 from sympy.core.function import AppliedUndef, UndefinedFunction
@@ -10,21 +11,32 @@ from sympy.core.function import AppliedUndef, UndefinedFunction
 from derive.checking.claims import Claim, Relation
 from derive.checking.instances import names_in
 from derive.checking.judge import decide
-from derive.checking.unfolding import BINDERS
+from derive.checking.unfolding import BINDERS, substitute
 from derive.documents import atoms
 from derive.documents.knowledge import Rule
 from derive.documents.readings import Reading
 from derive.documents.search import Attempt, Search
 from derive.notation.plain import symbol
 
+_KINKS = (sp.Abs, sp.Piecewise, sp.Max, sp.Min, sp.sign, sp.floor, sp.ceiling, sp.Integral, sp.Limit, sp.acos, sp.asin)
+
 
 @dataclass(frozen=True)
 class Failure:
-    """A reading that fails, with the names that only one side depends on and that nothing explains."""
+    """A reading that fails, with the names that stand on one side only."""
 
     attempt: Attempt
-    unexplained: frozenset[sp.Basic]
+    lone: frozenset[sp.Basic]
     is_doubtful: bool  # a relation among its names may have been stated in words
+
+    @cached_property
+    def unexplained(self) -> frozenset[sp.Basic]:
+        """The lone names, less those of a side whose value does not change with them, as σ²/σ² does not."""
+        reading = self.attempt.reading
+        if reading.question.premise or reading.question.relation not in (Relation.EQUAL, Relation.APPROXIMATE):
+            return self.lone
+        own = [(side, self.lone & _unknowns(side, reading)) for side in reading.written_out[:2]]
+        return frozenset().union(*(names for side, names in own if names and _matter(names, side, reading)))
 
     @property
     def is_placed(self) -> bool:
@@ -37,11 +49,14 @@ class Failure:
     def may_be_outside(self) -> bool:
         """Whether it held elsewhere, and the witness may lie outside a domain that was left unsaid."""
         witness = self.attempt.verdict.witness
-        return witness is not None and witness.holds_elsewhere and not self.is_placed
+        sides = sp.Tuple(*self.attempt.reading.written_out)
+        has_kinks = sides.has(*_KINKS) or any(not power.exp.is_Integer for power in sides.atoms(sp.Pow))
+        is_equation = self.attempt.reading.question.relation is Relation.EQUAL
+        return bool(witness and witness.holds_elsewhere and (has_kinks or not is_equation) and not self.is_placed)
 
     @property
     def is_clear(self) -> bool:
-        return not (self.unexplained or self.is_doubtful or self.may_be_outside)
+        return not (self.is_doubtful or self.may_be_outside or self.unexplained)
 
 
 def best_failure(search: Search) -> Failure | None:
@@ -49,8 +64,8 @@ def best_failure(search: Search) -> Failure | None:
     attempts = [attempt for attempt in search.main if attempt.verdict.witness and _is_in_force(attempt.reading)]
     # The witness of a plain reading could break a definition that ties two of its names.
     attempts.sort(key=lambda attempt: _ignores_a_tie(attempt.reading, search))
-    failures = (Failure(attempt, _unexplained(attempt.reading), _is_doubtful(attempt.reading)) for attempt in attempts)
-    return min(failures, key=lambda failure: (len(failure.unexplained), failure.is_doubtful), default=None)
+    failures = (Failure(attempt, _lone(attempt.reading), _is_doubtful(attempt.reading)) for attempt in attempts)
+    return min(failures, key=lambda failure: (len(failure.lone), failure.is_doubtful), default=None)
 
 
 def _ignores_a_tie(reading: Reading, search: Search) -> bool:
@@ -77,25 +92,26 @@ def _holds_here(name: sp.Basic, rule: Rule, reading: Reading) -> bool:
 
 
 def _unknowns(expr: sp.Basic, reading: Reading) -> set[sp.Basic]:
-    """The moments of X count as X: they are as unrelated as numbers can be."""
-    moments, names = reading.setting.conventions.knowledge.moments, set()
-    for name in names_in(expr) - atoms.HIDDEN:
-        if name in moments and moments[name].is_polynomial:
-            names |= {
-                sp.Symbol(f"the distribution of {atoms.letter_of(getattr(v, 'base', v))}{moments[name].given or ''}")
-                for v in moments[name].variables
-            }
-        elif not atoms.is_decimal(name):
-            names.add(name)
-    return names
+    return {counted for name in names_in(expr) for counted in _counted_as(name, reading)}
 
 
-def _unexplained(reading: Reading) -> frozenset[sp.Basic]:
+def _counted_as(name: sp.Basic, reading: Reading) -> list[sp.Basic]:
+    """The moments of X all count as its distribution: they are as unrelated as numbers can be."""
+    moment = reading.setting.conventions.knowledge.moments.get(name)
+    if moment is None or not moment.is_polynomial:
+        return [] if atoms.is_decimal(name) or name in atoms.HIDDEN else [name]
+    letters = (atoms.letter_of(getattr(variable, "base", variable)) for variable in moment.variables)
+    return [symbol(f"distribution of {letter}{''.join(f'|{part}' for part in moment.given)}") for letter in letters]
+
+
+def _lone(reading: Reading) -> frozenset[sp.Basic]:
     sides, question = reading.written_out, reading.question
     left, right = (_unknowns(side, reading) for side in sides[:2])
     if question.premise:
         return frozenset((left | right) - _unknowns(sp.Tuple(*sides[2:4]), reading))
     lone = left ^ right
+    if any(side.is_infinite for side in sides[:2]):
+        return frozenset(name for name in lone if not isinstance(name, sp.Symbol))
     if question.relation is Relation.PROPORTIONAL:
         return frozenset(
             name for name in lone if isinstance(name, UndefinedFunction) or _is_unknown_number(name, reading)
@@ -104,7 +120,7 @@ def _unexplained(reading: Reading) -> frozenset[sp.Basic]:
         return frozenset(lone - reading.domains.placed)
     if any(rule.statement is None and "~" in rule.words for rule in reading.rules.values()):
         lone -= _parameters(reading)
-    return frozenset(name for name in lone if _matters(name, sides[name in right], reading))
+    return frozenset(lone)
 
 
 def _is_unknown_number(name: sp.Basic, reading: Reading) -> bool:
@@ -128,36 +144,17 @@ def _parameters(reading: Reading) -> set[sp.Basic]:
     )
 
 
-def _matters(name: sp.Basic, side: sp.Expr, reading: Reading) -> bool:
-    """Whether the side's value changes with the name, as that of σ²/σ² does not."""
-    moments = reading.setting.conventions.knowledge.moments
-    affected = (
-        [name]
-        if name in names_in(side)
-        else [m for m in names_in(side) if m in moments and name in _unknowns(_instance(m, side), reading)]
-    )
-    twins = {other: _twin(other) for other in affected}
+def _matter(names: frozenset[sp.Basic], side: sp.Expr, reading: Reading) -> bool:
+    twins = {name: _twin(name) for name in names_in(side) if not names.isdisjoint(_counted_as(name, reading))}
 
     def moved(expr: sp.Basic) -> sp.Basic:
-        for other, twin in twins.items():
-            expr = expr.replace(other, twin) if isinstance(other, UndefinedFunction) else expr.xreplace({other: twin})
-        return expr
+        calls = expr.replace(lambda part: part.func in twins, lambda call: twins[call.func](*call.args))
+        return substitute(calls, twins)
 
     context = reading.context
-    doubled = type(context)(
-        (*context.facts, *map(moved, context.facts)),
-        context.integers | {twins[n] for n in twins if n in context.integers},
-        context.definitions,
-    )
+    integers = context.integers | {twin for name, twin in twins.items() if name in context.integers}
+    doubled = replace(context, facts=(*context.facts, *map(moved, context.facts)), integers=integers)
     return not decide(Claim(side, Relation.EQUAL, moved(side)), doubled).sound
-
-
-def _instance(name: sp.Basic, side: sp.Expr) -> sp.Expr:
-    return (
-        name
-        if name.is_Symbol is True and not isinstance(name, sp.IndexedBase)
-        else next(p for p in side.atoms(sp.Indexed, AppliedUndef) if name in (p.func, getattr(p, "base", None)))
-    )
 
 
 def _twin(name: sp.Basic) -> sp.Basic:

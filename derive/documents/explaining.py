@@ -62,8 +62,8 @@ def not_settled(search: Search, failure: Failure | None) -> Verdict:
     if failure is None:
         obstacles = [attempt.verdict.reason for attempt in search.main if attempt.verdict.outcome is Outcome.UNDECIDED]
         reason = obstacles[-1] if obstacles else "it fails only with definitions that may not be in force here"
-    elif failure.unexplained:
-        names = ", ".join(sorted(name.name.replace("(·)", "") for name in failure.unexplained))
+    elif failure.lone:
+        names = ", ".join(sorted(name.name.replace("(·)", "") for name in failure.lone))
         reason = f"it does not hold for every {names}, and no relation that would make it hold was found"
     elif failure.attempt.verdict.witness and failure.attempt.verdict.witness.holds_elsewhere:
         reason = "it holds at some points and fails at others, and its domain is not stated"

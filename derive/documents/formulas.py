@@ -39,7 +39,7 @@ class Formula:
     is_display: bool
     tokens: tuple[Token, ...]
     problem: str  # why there are no tokens
-    before: str  # its sentence up to here, in lower case, with a $ for each other formula
+    before: str  # its sentence up to here, in lower case, with a $ for each formula in line and a ¶ for each display
     after: str  # the rest of its sentence
     section: int
     part: int  # a finer division, by numbered items
@@ -58,11 +58,11 @@ def find_formulas(source: Source) -> list[Formula]:
     text, definitions = _without_definitions(source.visible)
     spans = list(_spans(text, source.is_latex))
     prose = list(text)
-    for start, end, _, _, _ in spans:
+    for start, end, _, _, is_display in spans:
         is_last = text[start:end].rstrip("$]) \n\\").endswith(".") or re.search(
             r"\.\s*(\\\\\s*)?\\end", text[start:end]
         )
-        prose[start:end] = ("$." if is_last else "$").ljust(end - start, "\0")
+        prose[start:end] = ("¶$"[not is_display] + "." * bool(is_last)).ljust(end - start, "\0")
     around = "".join(prose)
     sections = [match.start() for match in _SECTION.finditer(around)]
     parts = sorted([*sections, *(match.start() for match in _PART.finditer(around))])

@@ -144,7 +144,7 @@ class Knowledge:
 
     def is_symbol(self, side: Side) -> bool:
         value = self.value(side)
-        return isinstance(value, sp.Symbol | sp.Indexed) and name_of(value) is not None and "(" not in str(value)
+        return isinstance(value, sp.Symbol | sp.Indexed) and self.subject_of(side) is not None and "(" not in str(value)
 
     def is_number(self, side: Side) -> bool:
         value = self.value(side)
@@ -176,8 +176,7 @@ class Knowledge:
 
     def _note_rule(self, statement: Statement, position: int, other: int) -> None:
         head, body = statement.sides[position], statement.sides[other]
-        left, right = self.value(head), self.value(body)
-        found = self.solved_for_name(left) if left is not None and right is not None else None
+        found, right = self._solved_for_name(head), self.value(body)
         if found is None or right is None:
             return
         if str(head.node).lower() == str(body.node).lower():  # X = x is an event
@@ -190,7 +189,7 @@ class Knowledge:
             and not call.is_Symbol
             and isinstance(call, AppliedUndef)
         )
-        if (right.has(call) if is_exact else name in names_in(right)) or right.has(sp.oo, -sp.oo) and right.is_number:
+        if (right.has(call) if is_exact else name in names_in(right)) or right.is_infinite:
             return
         parameters = [] if is_exact or call.is_Symbol else list(arguments_of(call))
         stand_ins = {p: sp.Dummy(real=True) for p in parameters if not p.is_Symbol}
@@ -203,7 +202,10 @@ class Knowledge:
                 else value
             )
 
-        is_special = is_constant(right) and name not in self.moments or cues.is_hypothesis(statement)
+        is_value = (is_constant(right) and name not in self.moments) or (
+            call.is_Symbol and right.is_Symbol and "(" not in right.name
+        )
+        is_special = is_value or cues.is_hypothesis(statement)
         is_weak = position > other or name_of(right) is not None
         rule = Rule(
             call if is_exact else name, meaning, statement, "", max(position, other) - 1, body, is_special, is_weak
@@ -216,12 +218,15 @@ class Knowledge:
 
     def subject_of(self, side: Side) -> sp.Basic | None:
         """The name that a side stands for, if it is one that can be defined."""
-        value = self.value(side)
-        found = None if value is None else self.solved_for_name(value)
+        found = self._solved_for_name(side)
         return name_of(found[0]) if found else None
 
-    def solved_for_name(self, head: sp.Expr) -> tuple[sp.Expr, Callable[[sp.Expr], sp.Expr]] | None:
+    def _solved_for_name(self, side: Side) -> tuple[sp.Expr, Callable[[sp.Expr], sp.Expr]] | None:
         """The name that a side such as σ², log p(y) or Var(X) defines, and how to get that name from the side."""
+        head = self.value(side)
+        is_worked = side.node.kind in ("sum", "frac", "bracket") or side.node.signs("term")  # as x/2 + x/2 is
+        if head is None or (is_worked and not head.has(atoms.Expectation)):
+            return None
         if name_of(head):
             return head, lambda value: value
         if head.is_Pow and head.exp.is_Integer and name_of(head.base):

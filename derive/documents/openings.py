@@ -15,6 +15,7 @@ from derive.documents.desk import Desk, assumed
 from derive.documents.evidence import Failure
 from derive.documents.knowledge import is_constant
 from derive.documents.readings import Question
+from derive.documents.slips import is_one_slip_away
 from derive.documents.statements import EQUALITIES, Statement
 from derive.documents.successions import premises_of, review_succession
 
@@ -42,14 +43,19 @@ def review_opening(desk: Desk, question: Question) -> Verdict:
         return assumed("an equation to be solved, or a condition")
 
     def is_error(failure: Failure) -> bool:
-        return failure.is_clear and not follows_a_line and _claims_an_identity(desk, question, failure)
+        if follows_a_line or not _claims_an_identity(desk, question, failure):
+            return False
+        return failure.is_clear or (
+            not failure.lone and not failure.may_be_outside and is_one_slip_away(case.search, failure)
+        )
 
     earlier = _with_same_left(desk, statement, is_later=False)
     is_repeat = earlier and earlier.sides[-1].node == question.right.node
     verdict = case.verdict(is_error)
     if not verdict and earlier and not is_repeat:
         verdict = _against_earlier(desk, question, earlier)
-    is_derivation = statement.formula.is_display and len(statement.sides) > 2 and not is_new
+    is_chain = statement.formula.is_display and len(statement.sides) > 2 and not is_new
+    is_derivation = is_chain or (name is None and left.has(atoms.Expectation))
     if verdict := verdict or _as_derived_later(desk, question) or (case.sound() if is_derivation else None):
         return verdict
     if earlier and is_repeat:
@@ -66,7 +72,7 @@ def _claims_an_identity(desk: Desk, question: Question, failure: Failure) -> boo
     statement, knowledge, reading = question.statement, desk.knowledge, failure.attempt.reading
     left, right = reading.as_written
     if is_constant(left) and is_constant(right):
-        return not cues.is_hypothesis(statement) and not (left.is_Integer and right.is_Integer)
+        return not cues.is_hypothesis(statement) and {question.left.node.kind, question.right.node.kind} != {"number"}
     if (
         knowledge.is_symbol(question.left)
         and not atoms.is_decorated(getattr(left, "base", left))
@@ -104,7 +110,7 @@ def _with_same_left(desk: Desk, statement: Statement, is_later: bool) -> Stateme
 
 def _against_earlier(desk: Desk, question: Question, earlier: Statement) -> Verdict | None:
     def is_error(failure: Failure) -> bool:
-        return failure.is_clear and _must_agree(desk, earlier, question.statement)
+        return _must_agree(desk, earlier, question.statement) and failure.is_clear
 
     line = desk.line_of(earlier)
     case = desk.case(replace(question, left=earlier.sides[-1]))
@@ -121,7 +127,7 @@ def _as_derived_later(desk: Desk, question: Question) -> Verdict | None:
     line = desk.line_of(last)
 
     def is_error(failure: Failure) -> bool:
-        return failure.is_clear and not failure.attempt.reading.rules and len(last.sides) > 2
+        return not failure.attempt.reading.rules and len(last.sides) > 2 and failure.is_clear
 
     verdict = desk.case(replace(question, left=last.sides[-1])).verdict(
         is_error, "", f"disagrees with the result at {line}"

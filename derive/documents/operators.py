@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 import sympy as sp
 
 from derive.checking.instances import names_in
+from derive.checking.unfolding import binding, substitute
 from derive.documents import atoms
 from derive.documents.glossary import bracketed, is_name
 from derive.notation.latex.tokens import Unreadable
@@ -33,11 +34,11 @@ def sum_or_product(reader: Reader, operator: Node, following: list[sp.Expr]) -> 
         words = ("", "a product as reaching to the end of its term", "a product as taking one factor")
         reach = reaches[reader.choose(f"reach of {following[:1]}", *words[: len(reaches)])] if len(following) > 1 else 1
     variable = index if index.is_Symbol else symbol(atoms.written(str(index)))
-    body = sp.Mul(*following[:reach]).xreplace({index: variable})
+    body = substitute(sp.Mul(*following[:reach]), {index: variable})
     if base.text == "∑":
-        whole = sp.Sum(body, (variable, lower, upper)) - (body.subs(variable, omitted) if omitted else 0)
+        whole = binding(sp.Sum, body, (variable, lower, upper)) - (body.subs(variable, omitted) if omitted else 0)
     else:
-        whole = sp.Product(body, (variable, lower, upper)) / (body.subs(variable, omitted) if omitted else 1)
+        whole = binding(sp.Product, body, (variable, lower, upper)) / (body.subs(variable, omitted) if omitted else 1)
     return [whole, *following[reach:]]
 
 
@@ -158,7 +159,7 @@ def integral(reader: Reader, operator: Node, following: Sequence[Node]) -> tuple
     variable = measure if isinstance(measure, sp.Symbol | sp.Indexed) else _likeliest_variable(reader, measure)
     bound = variable if variable.is_Symbol else symbol(atoms.written(str(variable)))
     body = (body * measure.diff(variable)).xreplace({variable: bound})
-    return sp.Integral(body, (bound, *_ends(reader, *operator.scripts()[1:3]))), rest
+    return binding(sp.Integral, body, (bound, *_ends(reader, *operator.scripts()[1:3]))), rest
 
 
 def _ends(reader: Reader, below: Node, above: Node) -> tuple[sp.Expr, sp.Expr]:

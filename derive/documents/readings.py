@@ -87,7 +87,7 @@ class Reading:
     def with_rule(self, name: sp.Basic, rule: Rule) -> Reading | None:
         """None if the name would be defined through itself."""
         meaning = rule.meaning(self.reader)
-        if name in self.reach(meaning) and (rule.key == name or meaning.has(rule.key)):
+        if name in self.reach(meaning):
             return None
         extended = replace(self, rules={**self.rules, name: rule})
         extended.__dict__.update(reader=self.reader, definitions={**self.definitions, rule.key: meaning})
@@ -120,7 +120,7 @@ class Reading:
                     if atoms.HAT in s.name
                 }
             )
-        if parts.has(sp.Integral, sp.Sum):
+        if parts.has(*atoms.UNSTATED, -sp.oo) or any(name.name.startswith("#") for name in names_in(parts)):
             parts, is_guessed = with_ranges_settled(parts, self.setting.conventions, self.reader)
             self.is_guessed.append(is_guessed)
         if parts.has(sp.nan, sp.zoo):

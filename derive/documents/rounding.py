@@ -21,7 +21,8 @@ def allowance(left: sp.Expr, right: sp.Expr, is_approximate: bool) -> sp.Expr | 
         for decimal in sorted(filter(atoms.is_decimal, names_in(side) - names_in(other)), key=str):
             unit = sp.Integer(10) ** -len(decimal.name.partition(".")[2])
             if (scale := side / decimal).is_Rational:
-                parts.append(abs(scale) * sp.Piecewise((unit, abs(other) > abs(side)), (unit / 2, True)))
+                is_cut = sp.sign(sp.Abs(other, evaluate=False) - sp.Abs(side, evaluate=False), evaluate=False)
+                parts.append(abs(scale) * unit * (3 + is_cut) / 4)
             elif side is right or _significant_digits(decimal) > 1:
                 parts.append(_effect(gap, decimal, unit / 2))
     shared = sorted(filter(atoms.is_decimal, names_in(left) & names_in(right)), key=str)

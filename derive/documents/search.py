@@ -86,6 +86,10 @@ class Search:
         except NOT_READ:
             return False
         lone = (left ^ right) - atoms.HIDDEN
+        if self.question.relation.value[0] in "<>" and not premise:
+            return reading is self.ladder[-1] or not any(
+                map(self.setting.conventions.knowledge.definitions_of, left | right)
+            )
         if premise or reading.equations or not lone or self.question.relation is not Relation.EQUAL:
             return True
         if self._is_hopeless(reading):
@@ -189,12 +193,9 @@ class Search:
         lone = (left | right) - set().union(*premise) if premise else left ^ right
         wanted = (left | right | set().union(*premise) if is_thorough else lone) - reading.rules.keys()
         candidates = {name: self._fitting(name, reading, name in lone, first) for name in sorted(wanted, key=str)}
-        general = {
-            name: rules
-            for name, rules in candidates.items()
-            if rules and not (rules[0].is_special and rules[0].statement)
-        }
-        for name, rules in (general or candidates).items():
+        tiers = {name: _tier(rules[0]) for name, rules in candidates.items() if rules}
+        for name in [name for name, tier in tiers.items() if tier == min(tiers.values())]:
+            rules = candidates[name]
             if len(reading.rules) < _MOST_RULES:
                 reading = next(filter(None, (self._with_rule(reading, name, rule) for rule in rules)), reading)
         return reading
@@ -204,7 +205,11 @@ class Search:
     ) -> list[Rule]:
         if first and (rule := first(name)):
             return [rule]
-        rules = [rule for rule in self.rules_for(name) if is_lone or not rule.is_special]
+        rules = [
+            rule
+            for rule in self.rules_for(name)
+            if is_lone or not (rule.is_special or (rule.is_weak and isinstance(name, UndefinedFunction)))
+        ]
         return [rule for rule in rules if rule.key == name or self._occurs(rule.key, reading)]
 
     def _occurs(self, call: sp.Expr, reading: Reading) -> bool:
@@ -281,3 +286,8 @@ class Search:
             equations = list(dict.fromkeys(stated.fact for stated in found))[:_MOST_EQUATIONS]
             for group in [*([equation] for equation in equations), *([equations[:2]] if len(equations) > 1 else [])]:
                 yield replace(reading, equations=tuple(group))
+
+
+def _tier(rule: Rule) -> int:
+    """Definitions are put in first, then mere equalities, and the values of an example last."""
+    return 0 if rule.statement is None else 2 if rule.is_special else int(rule.is_weak)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import islice
+from itertools import chain, islice
 
 import sympy as sp
 
@@ -17,7 +17,7 @@ from derive.documents.statements import EQUALITIES
 from derive.notation.latex.trees import EMPTY, Node, scripted, sequence
 
 _MOST_EDITS = 40
-_MOST_UNEXPLAINED = 3
+_MOST_LONE_NAMES = 2
 _FLIPPED = {"+": "-", "-": "+"}
 
 
@@ -38,17 +38,22 @@ def is_odd_one_out(desk: Desk, question: Question) -> bool:
 
 
 def is_one_slip_away(search: Search, failure: Failure) -> bool:
-    """Whether changing one sign or one whole number of the right side makes the step hold."""
+    """Whether changing one sign or one whole number makes the step hold."""
     reading, question = failure.attempt.reading, search.question
-    if len(failure.unexplained) > _MOST_UNEXPLAINED:
+    if len(failure.lone) > _MOST_LONE_NAMES:
         return False
-    copied = {part for part in question.left.node.walk() if part.children}
-    for node in islice(_edits(question.right.node, copied), _MOST_EDITS):
-        edited = replace(question, right=replace(question.right, node=node))
-        repaired = Reading(edited, reading.setting, reading.chosen, reading.rules)
-        if node != question.left.node and search.attempt(repaired, search.is_worth_testing(repaired)).verdict.sound:
-            return True
-    return False
+    edited = _with_one_edit(question, "right", question.left.node)
+    if question.link == 0:
+        edited = chain(edited, _with_one_edit(question, "left", question.right.node))
+    repairs = (Reading(other, reading.setting, reading.chosen, reading.rules) for other in islice(edited, _MOST_EDITS))
+    return any(search.attempt(repair, search.is_worth_testing(repair)).verdict.sound for repair in repairs)
+
+
+def _with_one_edit(question: Question, which: str, other: Node) -> Iterator[Question]:
+    side = getattr(question, which)
+    for node in _edits(side.node, {part for part in other.walk() if part.children}):
+        if node != other:
+            yield replace(question, **{which: replace(side, node=node)})
 
 
 def _edits(node: Node, copied: set[Node]) -> Iterator[Node]:
