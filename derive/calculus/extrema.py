@@ -50,7 +50,8 @@ def slope_factor(formula: sp.Expr, x: sp.Symbol, facts: Facts) -> sp.Expr:
     """A formula with the sign of the derivative. For a positive product it is the logarithmic derivative."""
     constant, rest = formula.as_independent(x, as_Add=False)
     factors = [factor.as_base_exp() for factor in sp.Mul.make_args(rest)]
-    if not rest.has(sp.Integral, sp.Sum) and all(base is sp.E or facts.is_positive(base) for base, _ in factors):
+    is_product = not rest.is_Add and not rest.has(sp.Integral, sp.Sum)
+    if is_product and all(base is sp.E or facts.is_positive(base) for base, _ in factors):
         return facts.sign(constant) * sp.Add(*((power * sp.log(base)).diff(x) for base, power in factors))
     return facts.sign(constant) * rest.diff(x)
 

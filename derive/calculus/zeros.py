@@ -24,6 +24,7 @@ _BITS = 128
 _SECONDS = 0.7  # for a closed form, where numbers would do
 _MOST_PERIODS = 20
 _HIGHEST_FACTORED = 12
+_MOST_DENOMINATORS = 8
 _Inverse = Callable[[sp.Expr], sp.Expr]
 _INVERSES: dict[type, tuple[_Inverse, sp.Expr, sp.Expr]] = {  # with the ends of the function's range
     sp.exp: (sp.log, sp.S.Zero, sp.oo),
@@ -72,6 +73,8 @@ def closed_zeros(expression: sp.Expr, x: sp.Symbol, span: Interval, facts: Facts
         if facts.inside(x, span).is_positive(expression):
             return []
         raise NoClosedForm(f"cannot tell the sign of {expression}")
+    if len({power.base for power in expression.atoms(sp.Pow) if power.exp == -1 and power.has(x)}) > _MOST_DENOMINATORS:
+        raise NoClosedForm(f"the equation in {x} has too high a degree")
     constant, varying = expression.as_independent(x, as_Add=True)
     coefficient, core = sp.factor_terms(varying).as_independent(x, as_Add=False)
     if not core.is_Add and not core.is_Mul:

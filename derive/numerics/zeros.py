@@ -20,6 +20,7 @@ from derive.numerics.tails import TooEarly
 
 _MOST_BOXES = 4000
 _HIGHEST_DEGREE = 40
+_MOST_COMBINED = 8  # fractions that are put over one denominator; a longer sum is quicker to enclose as it stands
 _OFF_CENTRE = mpq(2003, 4096)  # so that a cut seldom falls on a round root
 
 
@@ -57,7 +58,8 @@ def _factors(expression: sp.Expr, variable: sp.Symbol) -> tuple[sp.Expr, ...]:
         return tuple(part for factor in expression.args for part in _factors(factor, variable))
     if expression.func is sp.log:
         return _factors(expression.args[0] - 1, variable)
-    if expression.is_rational_function(variable) and not expression.is_polynomial(variable):
+    is_short = len(expression.args) <= _MOST_COMBINED
+    if is_short and expression.is_rational_function(variable) and not expression.is_polynomial(variable):
         return tuple(part for side in expression.as_numer_denom() for part in _factors(side, variable))
     return (expression,)
 
