@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from itertools import combinations_with_replacement
 
 import sympy as sp
 
@@ -44,7 +45,7 @@ def _information(statement: Statement, facts: Facts, workings: Workings) -> sp.M
     parameters = statement.parameters
     matrix = expected_information(draws, parameters, in_parameter_space(statement, facts))
     opening = ["The expected information is the mean square of the score"]
-    for i, j in ((i, j) for i in range(len(parameters)) for j in range(i + 1)):
+    for j, i in combinations_with_replacement(range(len(parameters)), 2):
         if matrix[i, j] != 0 and is_short(matrix[i, j]):
             label = Label("I({})", parameters[i]) if i == j else Label("I({}, {})", parameters[j], parameters[i])
             workings.derivation.cite(Claim(label, Relation.EQUAL, matrix[i, j]), *opening)
@@ -112,6 +113,24 @@ def score_gap(subject: Subject, z: sp.Symbol, statement: Statement, facts: Facts
     if not is_closed(gap) or not gap.is_rational_function(subject.variable) or not is_short(gap):
         return gap
     return sp.Mul(*(factor for factor in sp.Mul.make_args(sp.factor(gap)) if not known.is_positive(factor)))
+
+
+def is_one_interval(subject: Subject, statement: Statement) -> bool:
+    """Whether the score statistic is known to rise on both sides of the estimate.
+
+    It does for a weighted sum, or a product of powers, of the means of independent counts. The log-likelihood is
+    concave in those means and in their logarithms, so as the subject leaves its estimate each mean moves steadily away
+    from its own; and the statistic is the sum of their Pearson terms, each of which then grows.
+    """
+    means = {}
+    for law in (variable.distribution for variable in statement.model):
+        if law.family not in ("Bernoulli", "Binomial", "Poisson"):
+            return False
+        means[law.requirements[-1].subject] = law.requirements[-1].domain
+    slopes = [(name, subject.meaning.diff(name)) for name in statement.parameters]
+    is_sum = all(slope.is_number for _, slope in slopes)
+    is_product = all(sp.cancel(name * slope / subject.meaning).is_number for name, slope in slopes)
+    return means == statement.over and (is_sum or is_product)
 
 
 def _restricted(

@@ -10,7 +10,7 @@ from derive.calculus.facts import Facts
 from derive.calculus.failures import DoesNotExist
 from derive.calculus.tidy import is_closed, tidy
 from derive.checking.claims import Claim, Relation
-from derive.classical.asymptotic import require_regular, score_gap, wald_variance
+from derive.classical.asymptotic import is_one_interval, require_regular, score_gap, wald_variance
 from derive.classical.estimation import fit, likelihood_on_space
 from derive.classical.estimation_steps import estimate_label, is_short
 from derive.classical.exact import exact_gaps
@@ -20,6 +20,7 @@ from derive.classical.tails import NORMAL, quantile
 from derive.core.domains import Interval
 from derive.core.errors import InputError
 from derive.notation.labels import Label
+from derive.numerics import Root
 from derive.posterior.likelihood import symbols_in
 from derive.posterior.workings import Workings
 from derive.statement.statement import Statement
@@ -43,7 +44,7 @@ class ConfidenceSet:
 
     @property
     def ends(self) -> tuple[sp.Expr, ...]:
-        return tuple(self.critical.spelled_out(end) for span in self.spans for end in (span.lower, span.upper))
+        return tuple(end.xreplace(self.critical.values) for span in self.spans for end in (span.lower, span.upper))
 
 
 def normal_quantile(level: sp.Expr, critical: CriticalValues, workings: Workings) -> sp.Symbol:
@@ -70,12 +71,16 @@ def confidence_set(request: Request, statement: Statement, facts: Facts, working
         gaps = [score_gap(subject, z, statement, critical.facts, workings)]
         inside = _estimate(subject.meaning, statement, facts)
     x, facts = subject.variable, critical.facts
-    spans = region_where(gaps, x, subject.space, facts, workings, inside)
+    with critical.asking():
+        spans = region_where(gaps, x, subject.space, facts, workings, inside)
+    if request.method == "score" and len(spans) == 1 and is_one_interval(subject, statement):
+        workings.proved |= isinstance(spans[0].lower, Root) and isinstance(spans[0].upper, Root)
     if not spans:
         raise DoesNotExist(f"The set is empty: at this level the data rule out every value of {subject.meaning}.")
     _show_ends(gaps, x, spans, critical, workings)
     if not subject.change:
-        spans = image(request.quantity, x, spans, subject.space, facts)
+        with critical.asking():
+            spans = image(request.quantity, x, spans, subject.space, facts)
         if request.quantity != x:
             workings.note("These are the values of ", request.quantity, " on the set for ", x, ".")
     if not workings.proved:
@@ -86,7 +91,7 @@ def confidence_set(request: Request, statement: Statement, facts: Facts, working
 def _estimate(quantity: sp.Expr, statement: Statement, facts: Facts) -> sp.Expr | None:
     """Where the score vanishes, unless that is outside the space."""
     try:
-        return fit(statement, facts, Workings()).of(quantity)
+        return fit(statement, facts, Workings()).estimate(quantity)
     except DoesNotExist:
         return None
 
@@ -113,9 +118,7 @@ def _show_ends(
 def _wald(request: Request, statement: Statement, facts: Facts, workings: Workings) -> ConfidenceSet:
     quantity, found = request.quantity, fit(statement, facts, workings)
     workings.derivation.section("The Wald interval")
-    centre = found.of(quantity)
-    if centre.has(sp.nan, sp.zoo, sp.oo, -sp.oo):
-        raise DoesNotExist(f"At the maximum of the likelihood, {quantity} is infinite or undefined.")
+    centre = found.estimate(quantity)
     variance = wald_variance(quantity, found, statement, workings)
     critical = CriticalValues(found.facts, symbols_in(statement))
     z, error = normal_quantile(request.level, critical, workings), tidy(sp.sqrt(variance), found.facts)

@@ -38,6 +38,12 @@ class Fit:
     def of(self, formula: sp.Expr) -> sp.Expr:
         return tidy(substitute(formula, self.point), self.facts)
 
+    def estimate(self, quantity: sp.Expr) -> sp.Expr:
+        """The estimate of a formula is its value at the estimate of the parameters."""
+        if (value := self.of(quantity)).has(sp.nan, sp.zoo, sp.oo, -sp.oo):
+            raise DoesNotExist(f"At the maximum of the likelihood, {quantity} is infinite or undefined.")
+        return value
+
 
 def likelihood_on_space(statement: Statement, facts: Facts) -> tuple[Objective, Facts]:
     """A density is taken to include the ends of its support, which changes no probability."""
@@ -58,8 +64,10 @@ def likelihood_on_space(statement: Statement, facts: Facts) -> tuple[Objective, 
     kept = (
         condition
         for condition in dict.fromkeys(conditions)
-        if any(domain_where(condition, name) for name in condition.free_symbols.intersection(parameters))
-        and len(condition.free_symbols.intersection(parameters)) == 1
+        if (
+            any(domain_where(condition, name) for name in condition.free_symbols.intersection(parameters))
+            and len(condition.free_symbols.intersection(parameters)) == 1
+        )
         or not inside.decide(condition)
     )
     kernel = split_kernel(likelihood.formula, parameters, inside)[1] if likelihood.formula != 0 else sp.S.Zero
@@ -91,12 +99,8 @@ def fit(statement: Statement, facts: Facts, workings: Workings) -> Fit:
 
 
 def maximum_likelihood(statement: Statement, target: sp.Expr, facts: Facts, workings: Workings) -> sp.Expr:
-    """The estimate of a formula is its value at the estimate of the parameters."""
     found = fit(statement, facts, workings)
-    value = found.of(target)
-    if value.has(sp.nan, sp.zoo, sp.oo, -sp.oo):
-        raise DoesNotExist(f"At the maximum of the likelihood, {target} is infinite or undefined.")
-    return found.facts.spelled_out(value)
+    return found.facts.spelled_out(found.estimate(target))
 
 
 def _global_maximum(statement: Statement, objective: Objective, facts: Facts, workings: Workings) -> Maximum:
@@ -121,7 +125,7 @@ def _single_peak(statement: Statement, objective: Objective, facts: Facts, worki
     guess, log_likelihood = first_guess(statement), logarithm(objective, facts)
     if not (by_family(statement) or as_exponential_family(laws, names, guess)):
         return None
-    point = stationary_point(log_likelihood, guess, facts)
+    point = stationary_point(log_likelihood, guess, facts.assuming(*objective.conditions))
     if point is None or not (reason := by_family(statement) or as_exponential_family(laws, names, point)):
         return None
     bounds = [bound for name, span in spans.items() for bound in span.bounds(name)]

@@ -7,7 +7,7 @@ from itertools import groupby
 
 import sympy as sp
 
-from derive.calculus.extrema import Slope, slope_factor
+from derive.calculus.extrema import Slope
 from derive.calculus.facts import Facts
 from derive.calculus.tidy import has_long_number, is_closed, size, tidy
 from derive.checking.claims import Claim, Relation
@@ -96,8 +96,8 @@ def _show_slope(stage: Stage, span: Interval, opening: Prose, workings: Workings
     written = inside.spelled_out(formula)
     if not is_short(written) or not formula.has(x):
         return opening
-    slope = slope_factor(formula, x, inside)
-    is_plain = slope == formula.diff(x)
+    is_plain, factors = formula.is_Add, (factor.as_base_exp() for factor in sp.Mul.make_args(formula))
+    slope = (formula if is_plain else sp.Add(*(power * sp.log(base) for base, power in factors))).diff(x)
     slope = inside.spelled_out(tidy(slope, inside))
     workings.under(inside)
     derivative = sp.Derivative(written if is_plain else sp.log(written, evaluate=False), x)

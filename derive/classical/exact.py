@@ -31,9 +31,9 @@ def basis_of(subject: Subject, statement: Statement, facts: Facts) -> Reduced | 
     """A statistic whose law depends on the subject alone, or else a pivot. Raises InputError if there is neither."""
     others = set(statement.parameters) - {subject.variable}
     statistic = None if subject.change else pooled(statement, subject.variable, facts)
-    if statistic and statistic.value is not None:
-        if others.isdisjoint(statistic.law.free_symbols | statistic.value.free_symbols):
-            return statistic
+    value = statistic.value if statistic else None
+    if statistic and value is not None and others.isdisjoint(statistic.law.free_symbols | value.free_symbols):
+        return statistic
     if (pivot := pivot_for(subject, statement, facts)) is not None:
         return pivot
     raise InputError(

@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+from bisect import bisect_left, bisect_right
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import accumulate
 
 import sympy as sp
 
@@ -158,7 +161,8 @@ def _along(objective: Objective, x: sp.Symbol, facts: Facts, closed: bool) -> St
         peaks = [Peak(value, value, formula) for value in allowed]
         peaks = [peak for peak in peaks if not facts.equal(peak.height(x, facts), sp.S.Zero)]
     else:
-        pieces = [piece for piece in smooth_pieces(formula * indicator(where), x, space, facts) if piece.formula != 0]
+        shape = formula if space.integers or where != sp.true else _with_two_kinks(formula, x, facts)
+        pieces = [piece for piece in smooth_pieces(shape * indicator(where), x, space, facts) if piece.formula != 0]
         for piece in pieces:
             if closed and not space.integers:
                 _require_closed(piece, x, facts)
@@ -175,6 +179,25 @@ def _along(objective: Objective, x: sp.Symbol, facts: Facts, closed: bool) -> St
         raise NoClosedForm(f"the best {x} has no closed form")
     proved = proved and all(stretch.proved for stretch in stretches)
     return Stage(x, formula, replace(best, proved=proved), tuple(stretches), facts)
+
+
+def _with_two_kinks(formula: sp.Expr, x: sp.Symbol, facts: Facts) -> sp.Expr:
+    """exp(-sum of c |x - a|) rises and falls as it would with the two weighted medians for its only kinks."""
+    if not isinstance(formula, sp.exp):
+        return formula
+    terms = [term.as_independent(x, as_Add=False) for term in sp.Add.make_args(sp.expand_mul(formula.exp))]
+    unit, weights = terms[0][0], Counter[sp.Expr]()
+    for coefficient, kink in terms:
+        slope = kink.args[0].diff(x) if isinstance(kink, sp.Abs) else sp.nan
+        if not (slope.is_Rational and (share := coefficient / unit).is_Rational and share > 0):
+            return formula
+        weights[x - sp.expand(kink.args[0] / slope)] += share * abs(slope)
+    if not all(point.is_Rational for point in weights) or not facts.is_positive(-unit):
+        return formula
+    points = sorted(weights)
+    totals = list(accumulate(weights[point] for point in points))
+    low, high = (points[search(totals, totals[-1] / 2)] for search in (bisect_left, bisect_right))
+    return sp.exp(-abs(x - low) - abs(x - high))
 
 
 def _require_closed(piece: Piece, x: sp.Symbol, facts: Facts) -> None:

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from itertools import product
 
@@ -11,7 +11,7 @@ import sympy as sp
 
 from derive.calculus.approximate import approximate
 from derive.calculus.facts import Facts, relation
-from derive.calculus.failures import NoClosedForm
+from derive.calculus.failures import NoClosedForm, Undecided
 from derive.calculus.limits import limit_at
 from derive.calculus.pieces import Piece, cut, floor_of, inner_point, sign_on, smooth_pieces
 from derive.calculus.tidy import is_closed, tidy
@@ -19,7 +19,7 @@ from derive.calculus.zeros import closed_zeros, degree_bound, ordered_inside, tu
 from derive.core.domains import Domain, Interval, Points
 from derive.notation.guarded import Held, substitute
 from derive.notation.plain import fresh_symbol
-from derive.numerics import Unbounded
+from derive.numerics import Root, Unbounded
 from derive.posterior.marginal import monotone_stretches
 from derive.posterior.workings import Workings
 
@@ -36,8 +36,18 @@ class CriticalValues:
         name = fresh_symbol([letter], self.taken | self.values.keys() | self.facts.values.keys())
         self.values[name] = value
         named = {name: Held(value)} if self.facts.is_number(value) else {}
-        self.facts = self.facts.naming(named).assuming(name > 0)
+        scale, core = value.as_independent(sp.erfinv, Root, as_Add=False)
+        cases = [fact.xreplace({core: name / scale}) for fact in self.facts.conditions if core != 1 and fact.has(core)]
+        self.facts = self.facts.naming(named).assuming(name > 0, *cases)
         return name
+
+    @contextmanager
+    def asking(self) -> Iterator[None]:
+        """An open condition leaves with the values in place of their names; `name` reads it back."""
+        try:
+            yield
+        except Undecided as question:
+            raise Undecided(question.condition.xreplace(self.values)) from None
 
     @property
     def unnamed(self) -> Facts:
@@ -109,12 +119,18 @@ def _not_negative(
     piece: Piece, x: sp.Symbol, facts: Facts, workings: Workings, inside: sp.Expr | None
 ) -> list[Interval]:
     gap, span = piece.formula, piece.span
-    if inside is not None and (between := _between_roots(gap, x, span, inside, facts)) is not None:
+    if (between := _between_roots(gap, x, span, inside, facts)) is not None:
         return [between]
+    if (between := _between_roots(-gap, x, span, None, facts)) is not None:
+        return [
+            own
+            for own in (replace(span, upper=between.lower), replace(span, lower=between.upper))
+            if not facts.equal(own.lower, own.upper)
+        ]
     if is_closed(gap):
         with suppress(NoClosedForm):  # tidied first, since symbolic zeros are compared as they are written
             zeros = [tidy(zero, facts) for zero in closed_zeros(gap, x, span, facts)]
-            return [part for part in cut(span, ordered_inside(zeros, span, facts)) if sign_on(gap, x, part, facts) >= 0]
+            return _by_zeros(gap, x, span, zeros, facts)
     try:
         points = turning_points(gap, x, span, facts)
     except Unbounded:  # a scan could step over a narrow set, unless it starts from a point of it
@@ -125,22 +141,35 @@ def _not_negative(
     return [part for part, probe in probes if facts.sign(gap.xreplace({x: probe})) >= 0]
 
 
-def _between_roots(gap: sp.Expr, x: sp.Symbol, span: Interval, inside: sp.Expr, facts: Facts) -> Interval | None:
-    """For a parabola that opens downwards and is not positive at the span's ends. With symbols, this settles what
-    comparing its roots with those ends would not."""
+def _by_zeros(gap: sp.Expr, x: sp.Symbol, span: Interval, zeros: list[sp.Expr], facts: Facts) -> list[Interval]:
+    """An only zero that cannot be compared with the span's ends is between them if the signs there differ."""
+    try:
+        parts = cut(span, ordered_inside(zeros, span, facts))
+    except Undecided:
+        if len(zeros) == 1:
+            first, last = (limit_at(gap, x, *end, facts) for end in ((span.lower, 1), (span.upper, -1)))
+            for part, high, low in zip(cut(span, zeros), (first, last), (last, first), strict=True):
+                if facts.is_positive(high) and facts.is_positive(-low):
+                    return [part]
+        raise
+    return [part for part in parts if sign_on(gap, x, part, facts) >= 0]
+
+
+def _between_roots(gap: sp.Expr, x: sp.Symbol, span: Interval, inside: sp.Expr | None, facts: Facts) -> Interval | None:
+    """For a parabola that rises above zero inside the span alone. With symbols, its signs at three points settle what
+    comparing its roots with the span's ends would not."""
     if not gap.is_polynomial(x) or degree_bound(gap, x) != 2 or facts.is_number(sp.Lambda(x, gap)):
         return None
-    a, b, c = (sp.expand(gap).coeff(x, power) for power in (2, 1, 0))
+    a, b, c = (sp.factor(sp.expand(gap).coeff(x, power)) for power in (2, 1, 0))
+    discriminant = sp.factor(b**2 - 4 * a * c)
     at_ends = [sp.factor(gap.xreplace({x: end})) for end in (span.lower, span.upper) if not end.is_infinite]
-    conditions = [
-        relation(a, "<"),
-        *(relation(value, "<=") for value in at_ends),
-        span.lower <= inside,
-        inside <= span.upper,
-    ]
-    if not all(map(facts.decide, conditions)):
+    conditions = [relation(a, "<"), *(relation(value, "<=") for value in at_ends)]
+    if inside is None:
+        inside = sp.cancel(-b / (2 * a))
+        conditions.append(relation(discriminant, ">="))
+    if not all(map(facts.decide, (*conditions, _up_to(span.lower, inside), _up_to(inside, span.upper)))):
         return None
-    reach = tidy(sp.sqrt(sp.factor(b**2 - 4 * a * c)), facts)
+    reach = tidy(sp.sqrt(discriminant), facts)
     return Interval(*(tidy((b + side * reach) / (-2 * a), facts) for side in (-1, 1)))
 
 

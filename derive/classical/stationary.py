@@ -106,7 +106,8 @@ def stationary_point(log_likelihood: sp.Expr, guess: Point, facts: Facts) -> dic
     with MPMATH.precision(_BITS):
         scope = Evaluator(facts.values, MPMATH, _BITS)
         height, local = (Compiled(own, names, scope) for own in ([log_likelihood], with_jacobian(slopes, names)))
-        top = _climb(height, local, mpmath.matrix([scope.number(value) for value in guess.values()]))
+        positive = [facts.is_positive(name) for name in names]
+        top = _climb(height, local, mpmath.matrix([scope.number(value) for value in guess.values()]), positive)
         if top is None:
             return None
         start = [sp.Rational(mpmath.nstr(value, 25)) for value in top[0]]
@@ -126,7 +127,9 @@ def stationary_point(log_likelihood: sp.Expr, guess: Point, facts: Facts) -> dic
     return point
 
 
-def _climb(height: Compiled, local: Compiled, point: mpmath.matrix) -> tuple[mpmath.matrix, list[mpmath.mpf]] | None:
+def _climb(
+    height: Compiled, local: Compiled, point: mpmath.matrix, positive: Sequence[bool]
+) -> tuple[mpmath.matrix, list[mpmath.mpf]] | None:
     """Newton's method, damped until a step goes up. Returns the top, and the peak's width along each variable."""
     count, damping, (level,) = len(point), mpmath.mpf(0), height(*point)
     for _ in range(_MOST_STEPS):
@@ -140,9 +143,14 @@ def _climb(height: Compiled, local: Compiled, point: mpmath.matrix) -> tuple[mpm
             continue
         if not damping and abs(mpmath.fdot(step, slope)) < _CLOSE_ENOUGH and all(bend[i, i] > 0 for i in range(count)):
             return point + step, [1 / mpmath.sqrt(bend[i, i]) for i in range(count)]
-        (higher,) = height(*(point + step))
+        # A positive variable moves by a factor, which keeps it positive and follows a ridge such as shape x scale.
+        moves = zip(point, step, positive, strict=True)
+        moved = mpmath.matrix(
+            [own * mpmath.exp(max(-3, min(by / own, 3))) if scales else own + by for own, by, scales in moves]
+        )
+        (higher,) = height(*moved)
         if higher >= level:
-            point, level, damping = point + step, higher, damping / 4 if damping > 1e-6 else mpmath.mpf(0)
+            point, level, damping = moved, higher, damping / 4 if damping > 1e-6 else mpmath.mpf(0)
         else:
             damping = 4 * damping + 1e-4
     return None

@@ -86,7 +86,9 @@ def _of_values(formula: sp.Expr, sample: Sample, counts: Counter[sp.Expr]) -> sp
         values = [substitute(term, {sample.symbol: own}) for own in counts]
         return (max if extreme is sp.Max else min)(values) if all(own.is_number for own in values) else extreme(*values)
 
-    return substitute(formula.replace(lambda part: isinstance(part, Statistic), value), {sample.symbol: [*counts][0]})
+    return substitute(
+        formula.replace(lambda part: isinstance(part, Statistic), value), {sample.symbol: next(iter(counts))}
+    )
 
 
 def reduced(statement: Statement, variable: Variable, parameter: sp.Symbol, facts: Facts) -> Reduced | None:

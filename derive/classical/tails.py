@@ -9,6 +9,8 @@ from dataclasses import dataclass, replace
 
 import sympy as sp
 
+from derive.calculus.branches import settled
+from derive.calculus.cases import formula_by_cases
 from derive.calculus.facts import Facts
 from derive.calculus.failures import NoClosedForm
 from derive.calculus.logarithms import loggamma
@@ -23,7 +25,9 @@ from derive.notation.guarded import Held
 from derive.numerics import Root
 
 _W = sp.Symbol("w", real=True)
+_END = sp.Dummy("end", real=True)
 _MOST_TERMS = 120  # of a count's law that are added up for the sake of a closed form
+_LARGEST_WRITTEN = 500  # count whose mass is written as a number
 _LARGEST_ELEMENTARY = 6  # SymPy writes out an incomplete gamma function of a whole or half order
 _LARGEST_SPECIAL = 1000  # beyond this order, quadrature encloses the incomplete gamma function better than its series
 NORMAL = FAMILIES["Normal"](_W, mean=sp.S.Zero, sd=sp.S.One)
@@ -70,6 +74,7 @@ class Tail:
         a, b = arguments["a"], arguments["b"]
         if 1 in (a, b):
             return (point**a if b == 1 else (1 - point) ** b) if self.below == (b == 1) else 1 - self.complement.chance
+        a, b = (Held(own) if own.is_Rational and own > _LARGEST_SPECIAL else own for own in (a, b))
         return sp.betainc_regularized(a, b, *((0, point) if self.below else (point, 1)))
 
 
@@ -133,11 +138,21 @@ def mass(law: Distribution, span: Interval, facts: Facts, written_out: bool = Tr
     if span.integers and facts.decide(span.upper < span.lower):
         return sp.S.Zero
     count = span.upper - span.lower + 1
-    if span.integers and count.is_Integer and count <= (_MOST_TERMS if written_out else 1):
-        if all(value.is_Integer and value <= _MOST_TERMS * 4 for value in (span.upper, law.arguments.get("n", count))):
-            return sp.Add(*(law.density_at(span.lower + j) for j in range(count)))
+    is_few = span.integers and count.is_Integer and count <= (_MOST_TERMS if written_out else 1)
+    if is_few and all(
+        own.is_Integer and own <= _LARGEST_WRITTEN for own in (span.upper, law.arguments.get("n", count))
+    ):
+        return sp.Add(*(law.density_at(span.lower + j) for j in range(count)))
     if not isinstance(support, Interval) or standard_tail(law, _W) is None:
-        return total(law.density, law.variable, span, facts, thorough=False)
+        if law.discrete or not isinstance(support, Interval):
+            return total(law.density, law.variable, span, facts, thorough=False)
+        head, inside = replace(support, upper=_END), facts.bearing_on(law.free_symbols).inside(_END, support)
+        below = formula_by_cases(
+            lambda own: total(law.density, law.variable, head, own, thorough=False), inside, [_END]
+        )
+        known = {support.lower: sp.S.Zero, support.upper: sp.S.One}
+        first, last = (known.get(end, below.xreplace({_END: end})) for end in (span.lower, span.upper))
+        return settled(last - first, facts)
     if span.upper == support.upper and span.integers and written_out and span.lower <= _MOST_TERMS:
         return 1 - mass(law, Interval(support.lower, span.lower - 1, integers=True), facts)
     start = None if span.lower == support.lower else standard_tail(law, span.lower - int(span.integers))
