@@ -20,7 +20,7 @@ from pathlib import Path
 
 DIGITS = 50
 TWO_SCALES = ["--model", "X ~ Normal(mean=0, sd=theta)", "--over", "theta in {1, b}", "--size", "n"]
-COIN = ["--model", "X ~ Binomial(n, p)", "--prior", "p ~ Beta(2, 2)", "--data", "X = k", "--ask", "mean(p)"]
+CHEAP = ["--prior", "t ~ Uniform(0, u)", "--ask", "quantile(t, q)"]
 # In r, the length of the sample, the integrand is smooth at 0 for every n.
 OWN_PEER = """
 timed(a, b, n, digits) = {
@@ -79,19 +79,19 @@ def against_peer(folder: Path, peer: Path | None) -> None:
 
 
 def on_two_workers(folder: Path) -> None:
-    vary = ["b = 1.005:9:0.005", "n = 1"]
+    vary = ["b = 1.005:6:0.005", "n = 1"]
     one, two = (table(folder / f"{count}.csv", TWO_SCALES, vary, "--workers", count) for count in "12")
     same = (folder / "1.csv").read_bytes() == (folder / "2.csv").read_bytes()
-    print(f"1,600 two-scale cells\n  1 worker   {one}\n  2 workers  {two}")
+    print(f"1,000 two-scale cells\n  1 worker   {one}\n  2 workers  {two}")
     print(f"  {one.clock / two.clock:.2f}x by the clock, for {two.processor / one.processor:.2f}x the CPU time")
     print(f"  the same bytes: {same}")
 
 
 def at_scale(folder: Path) -> None:
     """The cells are cheap, so that a cost that grows with the table would show; JSON is the largest format."""
-    print("Posterior means, as JSON")
+    print("Quantiles of a uniform law, as JSON")
     costs = {
-        count: table(folder / "table.json", COIN, [f"n = 101:{100 + count // 100}", "k = 1:100"])
+        count: table(folder / "table.json", CHEAP, [f"u = 1:{count // 100}", "q = 0.005:0.5:0.005"])
         for count in (100, 1_000, 10_000)
     }
     start = costs.pop(100)

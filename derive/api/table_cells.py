@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import fields
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 
 from derive.api.minimax import MinimaxSolution
 from derive.api.problem import Problem
 from derive.core.errors import DeriveError, InputError
-from derive.minimax.game import game_of
+from derive.minimax.game import Game, game_of
 from derive.notation.plain import symbol
 from derive.rendering.presenting import steps_data
 from derive.rendering.printers import latex_of, text_of
@@ -23,7 +24,7 @@ if TYPE_CHECKING:  # a table of minimax solutions starts sooner without the asks
 
 
 class _Numbers(MinimaxSolution):
-    """Its formulas would cost more than its digits."""
+    """A solution without its formulas, which would cost more than its digits."""
 
     steps: Any = ()
     estimator: Any = None
@@ -31,48 +32,39 @@ class _Numbers(MinimaxSolution):
 
 def prepare(job: Job, first: Point) -> None:
     """Derive what the cells share, before the workers fork; and refuse at once what every cell would refuse."""
-    statement = job.statement
-    for ask in statement.asks:
-        _refuse_if_alike(_forms(job, ask), job, first, lambda there, ask=ask: _closed_forms(there, ask))  # type: ignore[misc]
-    if statement.asks:
-        return
-    if own := [name for name in job.names if symbol(name) in statement.parameters]:
+    if not job.statement.asks:
+        _require_constants_varied(job)
+    for ask in job.statement.asks or [None]:
+        if isinstance(refusal := _general(job, ask), InputError):
+            particular = None
+            with suppress(InputError):
+                particular = _derived(job.statement_at(first), ask)
+            if str(particular) == str(refusal):  # so it does not depend on the values
+                raise refusal
+
+
+def _require_constants_varied(job: Job) -> None:
+    if own := [name for name in job.names if symbol(name) in job.statement.parameters]:
         raise InputError(f"vary: {own[0]} is the parameter; vary a constant, such as an end of its space")
-    if unset := [name for name in constants_of(statement) if name not in job.names]:
+    if unset := [name for name in constants_of(job.statement) if name not in job.names]:
         raise InputError(f"{unset[0]} has no value: vary it, or give it one under let")
-    _refuse_if_alike(_general_minimax(job), job, first, game_of)
 
 
-def _refuse_if_alike(general: object, job: Job, first: Point, attempt: Callable[[Statement], object]) -> None:
-    """A refusal that is the same with values as without them does not depend on the cell."""
+def _derived(statement: Statement, ask: str | None) -> Game | list[ClosedForm] | Exception:
+    """A failure in symbols is no reason to stop, whatever it is: each cell can still be derived with its numbers."""
     try:
-        if isinstance(general, InputError):
-            attempt(job.statement_at(first))
-    except DeriveError as particular:
-        if str(particular) == str(general):
-            raise
+        if ask is None:
+            return game_of(statement)
+        from derive.tables.closed_forms import closed_forms
 
-
-@lru_cache(maxsize=8)
-def _general_minimax(job: Job) -> MinimaxSolution | DeriveError:
-    try:
-        return MinimaxSolution.of(job.statement, job.digits, job.engine)
-    except DeriveError as error:
+        return closed_forms(statement, ask)
+    except Exception as error:
         return error
-
-
-def _closed_forms(statement: Statement, ask: str) -> list[ClosedForm]:
-    from derive.tables.closed_forms import closed_forms
-
-    return closed_forms(statement, ask)
 
 
 @lru_cache(maxsize=64)
-def _forms(job: Job, ask: str) -> list[ClosedForm] | DeriveError:
-    try:
-        return _closed_forms(job.statement, ask)
-    except DeriveError as error:
-        return error
+def _general(job: Job, ask: str | None) -> Game | list[ClosedForm] | Exception:
+    return _derived(job.statement, ask)
 
 
 @lru_cache(maxsize=64)
@@ -93,20 +85,18 @@ def cell(job: Job, point: Point) -> Row:
 
 
 def _minimax(job: Job, statement: Statement) -> Row:
-    general, solution = _general_minimax(job), MinimaxSolution.of(statement, job.digits, job.engine)
-    optimum = solution.optimum
-    is_special = optimum is None or optimum.is_certain or optimum.bracket or optimum.rule is not None
-    numbers = _without(_Numbers(**vars(solution)).data(), "steps", "estimator")
-    return (
-        {**numbers, "steps": steps_data(solution.steps)} if is_special or isinstance(general, DeriveError) else numbers
-    )
+    solution = MinimaxSolution.of(statement, job.digits, job.engine)
+    numbers = _Numbers(*(getattr(solution, field.name) for field in fields(solution)))
+    row, optimum = _without(numbers.data(), "steps", "estimator"), solution.optimum
+    is_typical = optimum and not (optimum.is_certain or optimum.bracket) and optimum.rule is None
+    return row if is_typical and isinstance(_general(job, None), Game) else {**row, "steps": steps_data(solution.steps)}
 
 
 def _answer(job: Job, point: Point, statement: Statement, ask: str) -> Row:
     from derive.api.answers import Answer, Solution
     from derive.tables.closed_forms import evaluated
 
-    forms, values = _forms(job, ask), {symbol(name): exact_number(text) for name, text in job.at(point).items()}
+    forms, values = _general(job, ask), {symbol(name): exact_number(text) for name, text in job.at(point).items()}
     if isinstance(forms, list) and (result := evaluated(forms, statement, values, job.digits, job.engine)):
         return _without(Answer(result, statement).data(), "steps")
     try:

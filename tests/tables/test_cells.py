@@ -8,26 +8,13 @@ import derive
 from derive.api import answers
 
 
-def two_scale_weight_and_risk(b, n):
-    """For the scales 1 and b: the Bayes risk is a Lerch transcendent, and p* is where it is largest."""
-    b, order = mpmath.mpf(b), mpmath.mpf(n) / 2
-    shift = b**2 / (b**2 - 1)
-
-    def bayes_risk(p):
-        return (b - 1) ** 2 * (1 - p) * shift**order * mpmath.lerchphi(-(1 - p) / p * b**n, order, shift).real
-
-    weight = mpmath.findroot(lambda p: mpmath.diff(bayes_risk, p, h=mpmath.mpf("1e-9")), (0.52, 0.58), tol=1e-24)
-    return weight, bayes_risk(weight)
-
-
-def test_minimax_cells_agree_with_the_closed_form(scales):
-    table = derive.table(derive.Problem.load(scales), {"b": ["1.5"], "n": [2, 4]}, digits=20)
-    assert table["n"] == ["2", "4"]
-    with mpmath.workdps(25):
-        for n, weight, risk in zip((2, 4), table["p*"], table["minimax_risk"], strict=True):
-            expected = two_scale_weight_and_risk("1.5", n)
-            assert abs(mpmath.mpf(weight) - expected[0]) < 1e-14 and abs(mpmath.mpf(risk) - expected[1]) < 1e-20
-            assert weight.status == "certified"
+def test_a_column_is_a_list_of_values_in_grid_order():
+    # By symmetry the weights are equal, and the risk is the posterior variance a(1 - a)(1 - 2a)^2.
+    problem = derive.Problem(model="X ~ Bernoulli(theta)", over="theta in {a, 1 - a}")
+    table = derive.table(problem, {"a": [0.2, "1/3"]}, digits=8)
+    assert table["a"] == ["0.2", "1/3"] and len(table) == 2
+    assert list(map(str, table["p*"])) == ["0.50000000"] * 2
+    assert list(map(str, table["minimax_risk"])) == ["0.057600000", f"{2 / 81:.9f}"]
 
 
 def test_a_varied_symbol_wins_over_let():

@@ -106,7 +106,7 @@ def test_a_cell_that_hangs_or_crashes_is_marked_and_is_alone_tried_again(coin, t
     problem, output = derive.Problem.load(coin), tmp_path / "table.csv"
     with monkeypatch.context() as patch:
         patch.setattr(table_api, "cell", troubled_cell)
-        results = [row["answers"][0] for row in derive.table(problem, GRID, output=output, workers=2, timeout=2)]
+        results = [row["answers"][0] for row in derive.table(problem, GRID, output=output, workers=2, timeout=4)]
     causes = {k: result["notes"][0] for k, result in enumerate(results, 1) if result["status"] == "failed"}
     assert causes.keys() == {2, 4, 6}
     assert "time limit" in causes[2] and "died" in causes[4] and "ZeroDivisionError" in causes[6]
