@@ -4,11 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from decimal import Decimal
 from enum import StrEnum
 from typing import Any
 
 import mpmath
 import sympy as sp
+from gmpy2 import mpq
 
 
 class Status(StrEnum):
@@ -47,16 +49,15 @@ class Value:
         return float(self.digits)
 
     def __format__(self, spec: str) -> str:
-        from decimal import Decimal
-
         return format(Decimal(self.digits), spec) if spec else self.digits
 
     def _mpmath_(self, prec: int, rounding: str) -> Any:
         # Through GMP, because Python refuses to read an integer of more than 4,300 digits.
-        from gmpy2 import mpq
-
-        ratio = mpq(self.digits)
-        return mpmath.mp.make_mpf(mpmath.libmp.from_rational(ratio.numerator, ratio.denominator, prec, rounding))
+        significand, _, exponent = self.digits.partition("e")
+        ratio, library = mpq(significand), mpmath.libmp
+        fraction = library.from_rational(ratio.numerator, ratio.denominator, prec + 30)
+        scale = library.mpf_pow_int(library.ften, int(exponent or 0), prec + 30)
+        return mpmath.mp.make_mpf(library.mpf_mul(fraction, scale, prec, rounding))
 
     def latex(self) -> str:
         mantissa, _, exponent = self.digits.partition("e")

@@ -6,12 +6,14 @@ from collections.abc import Sequence
 
 import sympy as sp
 
-from derive.calculus.totals import unevaluated
 from derive.core.domains import Interval, Points
+from derive.core.values import Value
 from derive.minimax.discretisation import Setting
 from derive.minimax.game import Choice, Game, Optimum
-from derive.numerics import ARB_ESTIMATES, evaluate
+from derive.minimax.line import Line
+from derive.numerics import ARB_ESTIMATES
 from derive.numerics.arithmetic import Number
+from derive.numerics.mesh import plan_mesh
 from derive.numerics.rounding import as_ball
 from derive.statement.losses import ACTION
 
@@ -21,6 +23,10 @@ _AT_ONCE = 10
 
 def _exact(point: float | sp.Expr) -> sp.Expr:
     return point if isinstance(point, sp.Basic) else sp.Rational(point)
+
+
+def _number(value: Value) -> sp.Expr:
+    return sp.Rational(f"{value:.40e}") if value.exact is None else value.exact
 
 
 def _bayes_risks(
@@ -38,40 +44,33 @@ def _bayes_risks(
 def risk_curve(game: Game, optimum: Optimum, points: Sequence[float | sp.Expr]) -> list[float]:
     """The minimax rule's risk at given values of the parameter."""
     values = list(map(_exact, points))
+    batches = [tuple(values[start : start + _AT_ONCE]) for start in range(0, len(values), _AT_ONCE)]
     with ARB_ESTIMATES.precision(_PRECISION + game.experiment.guard_bits):
         if optimum.choices:
-            return [sum(_risk_of_choice(game, choice, value) for choice in optimum.choices) for value in values]
+            lines = (Line(game.experiment, batch, ARB_ESTIMATES, _BITS) for batch in batches)
+            rows = ([_risks_of_choice(game, line, choice) for choice in optimum.choices] for line in lines)
+            return [sum(column) for own in rows for column in zip(*own, strict=True)]
         if optimum.rule is not None:
             return [float(optimum.risk or 0)] * len(values)
-        held = [
-            (atom, weight) for atom, weight in zip(optimum.atoms, optimum.weights, strict=True) if weight.digits != "0"
-        ]
-        atoms = [
-            sp.Rational(atom.digits[:60])
-            if atom.exact is None and "e" not in atom.digits
-            else atom.exact or sp.Rational(float(atom))
-            for atom, _ in held
-        ]
-        weights = [as_ball(weight._mpmath_(_PRECISION, "n")) for _, weight in held]
-        batches = (values[start : start + _AT_ONCE] for start in range(0, len(values), _AT_ONCE))
+        held = [index for index, weight in enumerate(optimum.weights) if weight.digits != "0"]
+        atoms = [_number(optimum.atoms[index]) for index in held]
+        weights = [as_ball(optimum.weights[index]._mpmath_(_PRECISION, "n")) for index in held]
         return [float(risk) for batch in batches for risk in _bayes_risks(game, atoms, weights, batch)[len(atoms) :]]
 
 
-def _risk_of_choice(game: Game, choice: Choice, value: sp.Expr) -> float:
-    template, (lower, upper) = game.experiment.template, sp.symbols("lower upper", cls=sp.Dummy, real=True)
-    constants = {**game.experiment.constants, game.parameter: value}
-    (density,), support = template.on_fixed_support((game.parameter,))
-    own = support.substitute(constants)
-    start = own.lower if choice.lower is None else sp.Max(own.lower, sp.Rational(choice.lower.digits))
-    stop = own.upper if choice.upper is None else sp.Min(own.upper, sp.Rational(choice.upper.digits))
-    loss = game.loss_formula.xreplace({game.parameter: value, ACTION: choice.action})
-    if stop < start or loss == 0:
-        return 0.0
-    span = Interval(start if start.is_infinite else lower, stop if stop.is_infinite else upper, integers=own.integers)
-    mass = evaluate(
-        unevaluated(density, template.variable, span), {**constants, lower: start, upper: stop}, _BITS, ARB_ESTIMATES
+def _risks_of_choice(game: Game, line: Line, choice: Choice) -> list[float]:
+    """What one row of a rule adds to the risk at each of the line's values."""
+    whole = line.whole
+    lower = whole.lower if choice.lower is None else _number(choice.lower)
+    upper = whole.upper if choice.upper is None else _number(choice.upper)
+    if not whole.integers and line.scope.compare(lower, upper) == 0:
+        return [0.0] * len(line.values)
+    densities = whole.integrands.expressions
+    masses = plan_mesh(densities, line.variable, Interval(lower, upper, integers=whole.integers), line.scope).masses(
+        densities
     )
-    return float(mass) * float(loss) * float(choice.chance or 1)
+    losses = (game.loss_formula.xreplace({game.parameter: value, ACTION: choice.action}) for value in line.values)
+    return [float(sum(own)) * float(loss) * float(choice.chance or 1) for own, loss in zip(masses, losses, strict=True)]
 
 
 def two_point_curves(game: Game, weights: Sequence[float]) -> tuple[list[float], list[float], list[float]]:

@@ -8,7 +8,7 @@ from functools import cached_property
 import sympy as sp
 
 from derive.checking.claims import Context
-from derive.core.domains import Domain, Interval, Points
+from derive.core.domains import Domain, Points
 from derive.core.errors import InputError
 from derive.core.limits import MOST_ATOMS
 from derive.core.values import Status, Value, weakest
@@ -61,26 +61,34 @@ def game_of(statement: Statement) -> Game:
     if statement.priors:
         raise InputError('prior: minimax finds the prior itself; state the space under over, as in "theta in {1, 2}"')
     experiment = experiment_of(statement)
-    parameter = experiment.parameter
-    space = statement.over[parameter]
-    if isinstance(space, Interval):
-        if space.lower.is_infinite or space.upper.is_infinite:
-            raise InputError(
-                f"over: the space of {parameter} is unbounded; minimax needs a finite set or a bounded interval"
-            )
-        if space.integers and not space.free_symbols and space.upper - space.lower < MOST_ATOMS:
-            space = Points(tuple(map(sp.Integer, range(space.lower, space.upper + 1))))
-        elif space.lower == space.upper:
-            space = Points((space.lower,))
-    if (space.integers and not space.free_symbols) if isinstance(space, Interval) else len(space.values) > MOST_ATOMS:
-        raise InputError(f"over: the space of {parameter} has more values than the limit of {MOST_ATOMS}")
-    if isinstance(space, Interval) and space.integers:
-        raise InputError(
-            f"over: the space of {parameter} is a range of whole numbers with a symbolic end; list its values"
-        )
     if statement.afterwards:
         raise InputError(f"let: minimax cannot use a value for {', '.join(map(str, statement.afterwards))}")
+    try:
+        space = _playable(statement.over[experiment.parameter], experiment)
+    except InputError as error:
+        raise InputError(f"over: {error}") from None
     return Game(experiment, space, statement.loss, statement.actions, statement.context)
+
+
+def _playable(space: Domain, experiment: Experiment) -> Domain:
+    """A finite set, or a bounded interval of reals at whose ends the model is still a law."""
+    subject = f"the space of {experiment.parameter}"
+    if isinstance(space, Points):
+        if len(space.values) > MOST_ATOMS:
+            raise InputError(f"{subject} has more values than the limit of {MOST_ATOMS}")
+        return space
+    if space.lower.is_infinite or space.upper.is_infinite:
+        raise InputError(f"{subject} is unbounded; minimax needs a finite set or a bounded interval")
+    if space.lower == space.upper:
+        return Points((space.lower,))
+    if space.integers:
+        if space.free_symbols:
+            raise InputError(f"{subject} is a range of whole numbers with a symbolic end; list its values")
+        first_few = range(space.lower, min(space.upper, space.lower + MOST_ATOMS) + 1)
+        return _playable(Points(tuple(map(sp.Integer, first_few))), experiment)
+    for end in (space.lower, space.upper):
+        experiment.reduction.model.validate({experiment.parameter: end})
+    return space
 
 
 @dataclass(frozen=True)

@@ -171,7 +171,7 @@ def _bracket(game: Game, space: Interval, digits: int, engine: str, progress: Pr
     from derive.minimax.curves import risk_curve
 
     progress("bracketing the minimax risk on a grid")
-    count = _GRID_STEPS * _PROBES_PER_STEP
+    count = _GRID_STEPS * _PROBES_PER_STEP // (1 if game.mean_loss else 2)  # thresholds cost more than means
     probes = [space.lower + (space.upper - space.lower) * sp.Rational(step, count) for step in range(count + 1)]
     for stride in (_PROBES_PER_STEP, 2 * _PROBES_PER_STEP, count):
         grid = tuple(probes[::stride])

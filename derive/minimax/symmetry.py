@@ -32,10 +32,12 @@ def mirror_of(experiment: Experiment, total: sp.Expr) -> sp.Expr | None:
     images = [
         centre - x for centre in map(sp.expand, centres) if centre.is_finite is not False and not centre.has(theta)
     ]
+
+    def is_image(image: sp.Expr) -> bool:
+        return any(_same(own, own.xreplace({**mirrored, x: image})) for own in (law.log_density, law.density))
+
     candidates = images + [x] * (reflected == support)
-    return next(
-        (image for image in candidates if _same(law.density, law.density.xreplace({**mirrored, x: image}))), None
-    )
+    return next((image for image in candidates if is_image(image)), None)
 
 
 def is_mirrored(loss: sp.Expr, parameter: sp.Symbol, total: sp.Expr) -> bool:

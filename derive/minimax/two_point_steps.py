@@ -119,8 +119,7 @@ class _Writer:
 
     def posterior(self) -> None:
         n, steps, p = self.names, self.steps, self.p
-        unit = [sp.Eq(self.total(f), 1, evaluate=False) for f in (n.f_a, n.f_b) if self.same_support]
-        facts = (*self.pair.facts.conditions, n.f_a > 0, n.f_b > 0, p > 0, p < 1, *unit)
+        facts = (*self.pair.facts.conditions, n.f_a > 0, n.f_b > 0, p > 0, p < 1)
         steps.context = Context(facts, self.pair.facts.integers).defining(
             n.ratio.func, sp.Lambda(self.x, n.f_b / n.f_a)
         )
@@ -229,6 +228,8 @@ class _Writer:
     def end_points(self) -> None:
         n, steps = self.names, self.steps
         steps.section("The end points")
+        outer = steps.context
+        steps.suppose(*(sp.Eq(self.total(f), 1, evaluate=False) for f in (n.f_a, n.f_b) if self.same_support))
         reason: tuple = (
             "when ",
             self.p,
@@ -244,6 +245,7 @@ class _Writer:
                     risk(end), scale * (1 if self.same_support or scale == 0 else self.total(density)), *reason
                 )
                 reason = ()
+        steps.context = outer
 
     def minimaxity(self) -> None:
         n, steps, best = self.names, self.steps, self.pair.best_weight
