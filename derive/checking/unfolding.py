@@ -13,6 +13,7 @@ from derive.notation import guarded
 
 BINDERS = (sp.Integral, sp.Sum, sp.Product)
 UNKNOWNS = (AppliedUndef, sp.Indexed)
+_ASKING_FOR_SIGNS = (sp.Abs, sp.sign, sp.log, sp.Max, sp.Min, sp.Rel)  # SymPy would run its own quadrature to find them
 _JUMPS = (sp.floor, sp.ceiling, sp.sign, sp.Heaviside)
 
 
@@ -150,7 +151,11 @@ def rebuilt(expr: sp.Basic, arguments: tuple[sp.Basic, ...]) -> sp.Basic:
     """With other arguments, and with no number too large to write out."""
     if arguments == expr.args:
         return expr
-    return binding(expr.func, *arguments) if isinstance(expr, BINDERS) else guarded.build(expr.func, *arguments)
+    if isinstance(expr, BINDERS):
+        return binding(expr.func, *arguments)
+    if isinstance(expr, _ASKING_FOR_SIGNS) and any(argument.has(*BINDERS) for argument in arguments):
+        return expr.func(*arguments, evaluate=False)
+    return guarded.build(expr.func, *arguments)
 
 
 def binding(kind: type, body: sp.Expr, *limits: tuple[sp.Expr, ...]) -> sp.Expr:

@@ -12,7 +12,7 @@ from derive.documents.glossary import SLOT, Call, bracketed, is_label, is_name, 
 from derive.notation.guarded import build
 from derive.notation.latex.tokens import Unreadable
 from derive.notation.latex.trees import EMPTY, Node
-from derive.notation.latex.vocabulary import FUNCTIONS
+from derive.notation.latex.vocabulary import FUNCTIONS, is_bold
 from derive.notation.plain import symbol
 
 if TYPE_CHECKING:
@@ -255,7 +255,7 @@ def _arguments(reader: Reader, content: Node, is_density: bool) -> tuple[tuple[s
             whole, parts = f"{part.scripts()[0]}_1…{parts[dots + 2].scripts()[1]}", parts[dots + 3 :]
             slots.append(whole)
             values.append(symbol(whole))
-        elif part.kind == "relation" or stem(part) in reader.glossary.matrices or part.kind == "dots":
+        elif part.kind == "relation" or is_bold(str(part)) or part.kind == "dots":
             slots.append(str(part))
             values.append(symbol(f"«{part}»"))
         else:

@@ -130,6 +130,8 @@ class Conventions:
         letter, _, below = name.name.partition("_")
         if letter.endswith(atoms.BAR):
             yield from self._sample_mean(name, letter.removesuffix(atoms.BAR), below)
+        if name.name == "q" and "p" in glossary.bare:
+            yield _fixed(name, 1 - symbol("p"), "q as 1 - p", is_special=True)
         if letter in ("s", "S"):
             yield from self._sample_spread(name, below.replace(",", ""))
         variables = [symbol(part) for part in below if self._is_random(symbol(part))]
@@ -191,11 +193,12 @@ class Conventions:
         point, whole = variables[0], f"F_{variable}({SLOT})"
         if call.base == "M" and len(variables) == 1:
             yield _fixed(name, sp.Lambda(point, Expectation(sp.exp(point * variable))), f"M_{variable} as a mean")
-        if call.base in ("F", "f") and len(variables) == 1:
+        if call.base == "F" and len(variables) == 1:
             for rule in self.knowledge.definitions_of(variable)[:1] or self.knowledge.rules.get(variable, [])[:1]:
-                event = (sp.Le if call.base == "F" else sp.Eq)(rule.meaning(Reader(glossary)), point, evaluate=False)
+                event = sp.Le(rule.meaning(Reader(glossary)), point, evaluate=False)
                 if (value := probability.of_event(event, glossary)) is not None:
-                    yield _fixed(name, sp.Lambda(point, value), f"{name.name.partition('(')[0]} as a probability", True)
+                    words = f"{variable} as increasing in the variable that defines it"
+                    yield replace(_fixed(name, sp.Lambda(point, value), words, is_special=True), is_guess=True)
         if call.base == "f" and len(variables) == 1 and whole in glossary.calls:
             slope = sp.Derivative(atoms.function(whole)(point), point)
             yield _fixed(name, sp.Lambda(point, slope), f"f_{variable} as the slope of F_{variable}", is_special=True)
@@ -234,14 +237,19 @@ class Conventions:
             return
         drawn, usual = found
         by_name = {str(parameter): parameter for parameter in usual.free_symbols}
-        if not set(call.arguments[1:]) <= by_name.keys() or (
-            is_named and isinstance(drawn.variable, sp.Indexed) != (SLOT in first)
-        ):
+        sample = (
+            self._sample(letter) if is_named and isinstance(drawn.variable, sp.Indexed) and SLOT not in first else None
+        )
+        is_alike = not is_named or sample or isinstance(drawn.variable, sp.Indexed) == (SLOT in first)
+        if not (is_alike and set(call.arguments[1:]) <= by_name.keys()):
             return
         given = dict(zip((by_name[slot] for slot in call.arguments[1:]), variables[1:], strict=True))
 
         def meaning(reader: Reader) -> sp.Basic:
             law, point = self.law(drawn, reader).substitute(given), variables[0]
+            if sample:
+                each = self.law(drawn, reader, sample[0]).substitute(given).density_at(sample[0])
+                return sp.Lambda(variables, sp.Product(each, (_T, 1, sample[1])))
             if call.base == "M":
                 return sp.Lambda(variables, laws.mean_under(law, sp.exp(point * _T), _T))
             if call.base in ("F", probability.BELOW):

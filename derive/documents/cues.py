@@ -4,25 +4,31 @@ from __future__ import annotations
 
 import re
 
-from derive.documents.statements import Statement
+from derive.documents.statements import Side, Statement
 
-_TO_BE_SOLVED = re.compile(
-    r"\b(solv\w*|solutions? (?:of|to)|satisf\w+|equations?(?! ?(?:eq|\(|\d|\$))|conditions?|constraints?|roots?|set|sets|setting"
-    r"|if|iff|when|whenever|unless|until|suppose|assum\w+|requir\w+|equat(?:e|es|ing)|zero|find|choose|chosen|want|need"
-    r"|needs|must|subject|characteri[sz]ed|defined by|match\w*|impos\w+|whether|system|given that|provided|model)\b"
+
+def _any_of(*groups: str) -> re.Pattern[str]:
+    return re.compile(rf"\b({'|'.join(groups)})\b")
+
+
+_TO_BE_SOLVED = _any_of(
+    r"solv\w*|solutions? (?:of|to)|satisf\w+|equations?(?! ?(?:eq|\(|\d|\$))|conditions?|constraints?|roots?|system",
+    r"sets?|setting|equat(?:e|es|ing)|zero|find|choose|chosen|want|needs?|must|subject|match\w*|impos\w+|requir\w+",
+    r"if|iff|when|whenever|unless|until|whether|suppose|assum\w+|given that|provided|characteri[sz]ed|defined by|model",
 )
-_DISOWNED = re.compile(
-    r"\b(false|wrong|incorrect\w*|mistak\w+|erroneous\w*|fallac\w+|tempting|not (?:true|the case|hold)|(?:cannot|can't|do not|don't) (?:write|say|conclude))\b"
+_DISOWNED = _any_of(
+    r"false(?! (?:pos|neg|disc|alarm))|wrong|incorrect\w*|mistak\w+|erroneous\w*|fallac\w+|tempting",
+    r"not (?:true|the case|hold)|(?:cannot|can't|do not|don't) (?:write|say|conclude)",
 )
-_IN_A_CASE = re.compile(
-    r"\b(if|when|whenever|case|cases|under|suppose|assum\w+|let|setting|example|instead|otherwise|for|now|defined|definition)\b"
+_IN_A_CASE = _any_of(
+    r"if|when|whenever|cases?|under|suppose|assum\w+|let|setting|example|instead|otherwise|for|now|defined|definition"
 )
-_LOOSELY = re.compile(
-    r"\b(constants?|up to|ignor\w+|dropp?\w*|omit\w*|neglect\w*|approximat\w+|asymptot\w+|irrelevant)\b"
+_LOOSELY = _any_of(r"constants?|up to|ignor\w+|dropp?\w*|omit\w*|neglect\w*|approximat\w+|asymptot\w+|irrelevant")
+_SETTING_UP = _any_of(
+    r"take|taking|let|set|setting|suppose|assum\w+|put|fix|choose|consider|observe\w*|use|using",
+    r"with|given|have|where|are|is|so|then|here|now|^for",
 )
-_SETTING_UP = re.compile(
-    r"\b(take|taking|let|set|setting|suppose|assum\w+|with|put|fix|choose|consider|given|have|observe\w*|where|are|is|so|then|here|now|use|using)\b|^for\b"
-)
+_IDENTITY = _any_of(r"identit\w+|expand\w*|simplif\w+|rewrit\w+|factor\w*|recall|not(?:e|ing)|since|using|for all")
 _NEAR = 160
 
 
@@ -52,6 +58,15 @@ def is_in_a_case(statement: Statement) -> bool:
 def is_in_passing(statement: Statement) -> bool:
     """A value that is given for one sentence only, as in “at p = 0 the risk is zero”."""
     return not statement.formula.is_display and not _SETTING_UP.search(statement.formula.before)
+
+
+def is_said_to_be_an_identity(statement: Statement) -> bool:
+    return bool(_IDENTITY.search(_around(statement)))
+
+
+def absorbs_constants(side: Side) -> bool:
+    """It ends in + C, which may differ from one line to the next."""
+    return side.node.kind == "sum" and str(side.node.children[-1]) in ("C", "K")
 
 
 def is_loose(statement: Statement) -> bool:

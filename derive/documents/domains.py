@@ -117,7 +117,7 @@ def _gives_a_place(stated: Stated, name: sp.Basic) -> bool:
         return False
     if name in names_in(fact.gts):
         return fact.lts.is_number
-    return fact.gts.is_number and fact.gts.is_extended_nonpositive or fact.has(sp.Abs)
+    return (fact.gts.is_number and fact.gts.is_extended_nonpositive) or fact.has(sp.Abs)
 
 
 def _are_rivals(first: sp.Basic, second: sp.Basic) -> bool:
@@ -211,7 +211,7 @@ def _add_implied(domains: Domains, formulas: sp.Basic, conventions: Conventions,
 
 def _normalisations(total: sp.Expr, variable: sp.Symbol, lower: sp.Expr, upper: sp.Expr) -> Iterator[sp.Basic]:
     """A function written as densities are is taken to be one, over a range that is all of its domain."""
-    is_whole = upper == sp.oo and lower in (0, -sp.oo) or str(upper).startswith("#")
+    is_whole = (upper == sp.oo and lower in (0, -sp.oo)) or str(upper).startswith("#")
     for call in sorted(total.atoms(AppliedUndef), key=str):
         if (
             is_whole
@@ -223,7 +223,7 @@ def _normalisations(total: sp.Expr, variable: sp.Symbol, lower: sp.Expr, upper: 
 
 
 def with_ranges_settled(expr: sp.Expr, conventions: Conventions, reader: Reader) -> tuple[sp.Expr, bool]:
-    """Each unstated range becomes the variable's support, or all that the integrand allows; and whether one was guessed."""
+    """An unstated range becomes the support, or all that the integrand allows. Also says if one was guessed."""
     guessed = []
 
     def settled(total: sp.Expr) -> sp.Expr:

@@ -11,7 +11,7 @@ from sympy.core.function import AppliedUndef, UndefinedFunction
 from derive.checking.claims import Claim, Relation
 from derive.checking.instances import names_in
 from derive.checking.judge import decide
-from derive.checking.unfolding import BINDERS, substitute
+from derive.checking.unfolding import BINDERS, UNKNOWNS, substitute
 from derive.documents import atoms
 from derive.documents.knowledge import Rule
 from derive.documents.readings import Reading
@@ -64,7 +64,10 @@ def best_failure(search: Search) -> Failure | None:
     attempts = [attempt for attempt in search.main if attempt.verdict.witness and _is_in_force(attempt.reading)]
     # The witness of a plain reading could break a definition that ties two of its names.
     attempts.sort(key=lambda attempt: _ignores_a_tie(attempt.reading, search))
-    failures = (Failure(attempt, _lone(attempt.reading), _is_doubtful(attempt.reading)) for attempt in attempts)
+    failures = (
+        Failure(attempt, _lone(attempt.reading), attempt.reading in search.blurred or _is_doubtful(attempt.reading))
+        for attempt in attempts
+    )
     return min(failures, key=lambda failure: (len(failure.lone), failure.is_doubtful), default=None)
 
 
@@ -81,7 +84,7 @@ def _is_in_force(reading: Reading) -> bool:
 def _holds_here(name: sp.Basic, rule: Rule, reading: Reading) -> bool:
     """A definition reaches past its section only if it is the one general definition of a function."""
     if rule.statement is None or rule.statement.formula.is_given:
-        return True
+        return not rule.is_guess
     there, here = rule.statement.formula, reading.question.statement.formula
     if rule.is_special:
         return there.part == here.part and there.start <= here.start
@@ -174,7 +177,7 @@ def _is_doubtful(reading: Reading) -> bool:
     bound_functions = any(total.has(AppliedUndef) for total in sides.atoms(*BINDERS, sp.Derivative, sp.Limit))
     derived = [name for name in names if name not in moments and atoms.is_decorated(name)]
     opaque = [name for name in names if name in moments and not moments[name].is_polynomial]
-    left, right = (side.atoms(AppliedUndef) for side in sides)
+    left, right = ({part for part in side.atoms(*UNKNOWNS) if not part.has(sp.Dummy)} for side in sides)
     return bool(
         any(reading.is_guessed) or bound_functions or left != right or (derived and sides.has(sp.Sum)) or opaque
     )

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import pairwise
 
 from derive.documents.statements import Statement
 from derive.notation.latex.trees import EMPTY, Node, scripted
-from derive.notation.latex.vocabulary import is_bold
 
 Pattern = tuple[str | None, ...]  # the parts of a subscript: a label, or None for an index
 SLOT = "·"
@@ -87,7 +87,7 @@ class Glossary:
     last_index: dict[str, Node] = field(default_factory=dict)  # of an index, and of a family with one index
     indices: set[str] = field(default_factory=set)
     variables: set[str] = field(default_factory=set)  # of integration or differentiation
-    matrices: set[str] = field(default_factory=set)
+    matrices: dict[int, set[str]] = field(default_factory=lambda: defaultdict(set))  # by section
     random: set[str] = field(default_factory=set)
     is_pi_a_variable: bool = False
     is_i_imaginary: bool = False
@@ -103,6 +103,7 @@ class Glossary:
         glossary.last_index |= ranged
         for statement in statements:
             glossary._note_statement(statement)
+            glossary.matrices[statement.formula.section].update(_matrices_in(statement))
             for side in statement.sides:
                 glossary._note(side.node, _USUAL_INDICES.union(ranged), frozenset(), bool(statement.relations))
         return glossary
@@ -117,8 +118,6 @@ class Glossary:
             }
         elif statement.formula.before.endswith(("random variable", "random variables")):
             self.random |= {str(subject.scripts()[0]) for subject in subjects}
-        if relation == "∈" and "·" in str(statement.sides[1].node.scripts()[2]):
-            self.matrices |= set(map(stem, subjects))
         name, *applied = first.parts("term") or [EMPTY]
         if (
             relation
@@ -145,10 +144,7 @@ class Glossary:
                         self.last_index.setdefault(str(index), above)
                 inner = [above]
             elif is_name(factor):
-                self._note_name(factor, following, usual | bound, counts)
-                self.is_i_imaginary |= (
-                    base.text == "e" and "i" not in bound and Node("name", "i") in above.parts("term")
-                )
+                self._note_name(factor, following, usual | bound, counts, bool(bound))
                 inner = [above]
             else:
                 self.is_pi_a_variable |= factor.kind == "sum" and str(factor) == "1-π"
@@ -158,7 +154,7 @@ class Glossary:
         if node.kind == "list" and any(part.kind == "dots" for part in node.children):
             self._note_sample(node.operands("list"))
 
-    def _note_name(self, name: Node, following: Node, indices: frozenset[str], counts: bool) -> None:
+    def _note_name(self, name: Node, following: Node, indices: frozenset[str], counts: bool, is_in_a_sum: bool) -> None:
         base, _, above, _ = name.scripts()
         content = bracketed(following)
         if content is not None and is_plain_argument(content):
@@ -170,8 +166,11 @@ class Glossary:
         if base.text in ("d", "∂") and is_name(following):
             self.variables.add(stem(following))
             self.is_pi_a_variable |= str(following) == "π"
-        if is_bold(str(base)) or above.text == "⊤" or (above.text == "T" and base.text != "e"):
-            self.matrices.add(stem(name))
+        exponent = (
+            above if base.text == "e" else bracketed(following, ("()", "[]", "{}")) if base.text == "exp" else None
+        )
+        if exponent and not is_in_a_sum:
+            self.is_i_imaginary |= any(Node("name", "i") in term.parts("term") for term in exponent.parts("sum"))
         parts = subscript_parts(name)
         pattern = tuple(None if letters(part) & indices and not _is_member(part) else str(part) for part in parts)
         if None in pattern:
@@ -181,7 +180,7 @@ class Glossary:
                 self.last_index.setdefault(f"{base}_{SLOT}", self.last_index[str(parts[0])])
 
     def _note_sample(self, members: list[Node]) -> None:
-        for dots, last in zip(members, members[1:], strict=False):
+        for dots, last in pairwise(members):
             base, below, _, _ = last.scripts()
             if dots.kind == "dots" and is_name(last) and below.kind == "name":
                 self.families[str(base)].add((None,))
@@ -209,6 +208,20 @@ class Glossary:
             )
         ]
         return min(fitting, key=lambda pattern: (pattern.count(None), str(pattern)), default=None)
+
+
+def _matrices_in(statement: Statement) -> Iterator[str]:
+    """The names that are transposed, or said to lie in a space of matrices."""
+    sides = [side.node for side in statement.sides]
+    if statement.relations and statement.relations[0].text == "∈" and "·" in str(sides[1].scripts()[2]):
+        yield from map(stem, sides[0].operands("list"))
+    for term in (part for side in sides for part in side.walk() if part.kind == "term"):
+        for factor, following in pairwise(term.children):
+            base, _, above, primes = factor.scripts()
+            if is_name(factor) and base.text != "e" and above.text in ("⊤", "T"):
+                yield stem(factor)
+            elif primes == "'" and base.text.isupper() and is_name(following):
+                yield base.text
 
 
 def _is_member(node: Node) -> bool:

@@ -38,10 +38,7 @@ _STYLE = """
 
 
 def as_fragment(report: Report) -> str:
-    switches = "".join(
-        f'<label class="{outcome}"><input type="checkbox"{" checked" * (outcome != Outcome.ASSUMED)}> {count} {outcome}</label>'
-        for outcome, count in report.summary.items()
-    )
+    switches = "".join(_switch(outcome, count) for outcome, count in report.summary.items())
     links = "".join(
         f'<li><a href="#step-{number}">{escape(finding.place)}</a></li>'
         for number, finding in enumerate(report.claims)
@@ -52,7 +49,13 @@ def as_fragment(report: Report) -> str:
         for file, steps in groupby(enumerate(report.claims), key=lambda pair: pair[1].file)
     )
     heading = f"<h1>{escape(summary_line(report).partition(':')[0])}</h1><p>{switches}</p>"
-    return f'<style>{_STYLE}</style><div class="derive">{heading}{f"<p>Refuted:</p><ul>{links}</ul>" * bool(links)}{sections}</div>'
+    index = f"<p>Refuted:</p><ul>{links}</ul>" * bool(links)
+    return f'<style>{_STYLE}</style><div class="derive">{heading}{index}{sections}</div>'
+
+
+def _switch(outcome: str, count: int) -> str:
+    checked = " checked" * (outcome != Outcome.ASSUMED)
+    return f'<label class="{outcome}"><input type="checkbox"{checked}> {count} {outcome}</label>'
 
 
 def as_page(report: Report) -> str:

@@ -43,6 +43,7 @@ class Rule:
     link: int = 0  # of its statement, by which it is established
     body: Side | None = None
     is_special: bool = False  # a value in one example or case, and no general truth
+    is_guess: bool = False  # too uncertain for a refutation to rest on
     is_weak: bool = False  # it only equates two names, or has the name on the right
 
 
@@ -208,7 +209,14 @@ class Knowledge:
         is_special = is_value or cues.is_hypothesis(statement)
         is_weak = position > other or name_of(right) is not None
         rule = Rule(
-            call if is_exact else name, meaning, statement, "", max(position, other) - 1, body, is_special, is_weak
+            call if is_exact else name,
+            meaning,
+            statement,
+            "",
+            max(position, other) - 1,
+            body,
+            is_special,
+            is_weak=is_weak,
         )
         self.rules[name].append(rule)
 
@@ -225,6 +233,7 @@ class Knowledge:
         """The name that a side such as σ², log p(y) or Var(X) defines, and how to get that name from the side."""
         head = self.value(side)
         is_worked = side.node.kind in ("sum", "frac", "bracket") or side.node.signs("term")  # as x/2 + x/2 is
+        is_worked = is_worked and not (str(side.node).startswith("1/") and side.node.kind != "sum")
         if head is None or (is_worked and not head.has(atoms.Expectation)):
             return None
         if name_of(head):
@@ -233,6 +242,8 @@ class Knowledge:
             return head.base, lambda value: value ** (1 / head.exp)
         if isinstance(head, sp.log) and name_of(head.args[0]):
             return head.args[0], sp.exp
+        if len(side.node.parts("term")) == 2 and all(name.name.startswith("P(") for name in names_in(head)):
+            return _solved_for_probability(head)
         if head.has(atoms.Expectation) and not head.has(sp.Sum, sp.Derivative, sp.Limit, sp.Integral):
             expanded = Moments(self.glossary, self.moments, outside_expectations(head))(head)
             calls = [part for part in expanded.atoms(sp.Symbol, *UNKNOWNS) if name_of(part) in self.moments]
@@ -302,6 +313,13 @@ class Knowledge:
         if match and not statement.relations and is_name(statement.sides[0].node):
             kind = {"variance": "variance", "standard deviation": "deviation"}.get(match[1], "mean")
             self.described[kind].append(Stated(statement, self.read(statement.sides[0], Reader(self.glossary))))
+
+
+def _solved_for_probability(head: sp.Expr) -> tuple[sp.Expr, Callable[[sp.Expr], sp.Expr]] | None:
+    """P(A | B) gives P(A ∩ B), and P(A | not B) gives P(A)."""
+    above, below = head.as_numer_denom()
+    chosen = max((term for term in sp.Add.make_args(above) if term.is_Symbol), key=lambda s: len(s.name), default=None)
+    return None if chosen is None or below.has(chosen) else (chosen, lambda value: value * below - (above - chosen))
 
 
 def _bounds_a_name(name: sp.Expr, bound: sp.Expr) -> bool:

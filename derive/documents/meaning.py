@@ -19,6 +19,7 @@ from derive.documents.operators import evaluated_between, with_integrands_bracke
 from derive.notation.guarded import build
 from derive.notation.latex.tokens import Unreadable
 from derive.notation.latex.trees import EMPTY, Node, scripted
+from derive.notation.latex.vocabulary import is_bold
 from derive.notation.plain import read_number, symbol
 
 COMPARISONS = {"<": sp.Lt, "≤": sp.Le, ">": sp.Gt, "≥": sp.Ge, "=": sp.Eq, "≠": sp.Ne}
@@ -134,7 +135,7 @@ class Reader:
     def name(self, node: Node) -> sp.Expr:
         """A name without its power."""
         spelling, glossary = stem(node), self.glossary
-        if spelling in glossary.matrices:
+        if is_bold(spelling):
             raise Unreadable(f"the vector or matrix {spelling} is not understood")
         if spelling == "∞":
             return sp.oo

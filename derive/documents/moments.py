@@ -66,6 +66,8 @@ class Moments:
         inner = {name for name in names if name in self.known}
         names = {name for name in names - inner if not atoms.is_decimal(name)} - atoms.HIDDEN
         random = {name for name in names if is_random(name, self.glossary)}
+        estimators = {name for name in names if atoms.HAT in name.name and name not in self.constants}
+        random = (random - set(self.constants)) | estimators if estimators else random
         random = random or {name for name in names if atoms.letter_of(name).upper() in self.glossary.random}
         if not random and not any(self._is_conditional(name) for name in inner):
             indices = {index for member in body.atoms(sp.Indexed) for index in member.indices}

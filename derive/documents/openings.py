@@ -45,9 +45,7 @@ def review_opening(desk: Desk, question: Question) -> Verdict:
     def is_error(failure: Failure) -> bool:
         if follows_a_line or not _claims_an_identity(desk, question, failure):
             return False
-        return failure.is_clear or (
-            not failure.lone and not failure.may_be_outside and is_one_slip_away(case.search, failure)
-        )
+        return failure.is_clear or (not failure.may_be_outside and is_one_slip_away(case.search, failure))
 
     earlier = _with_same_left(desk, statement, is_later=False)
     is_repeat = earlier and earlier.sides[-1].node == question.right.node
@@ -95,7 +93,28 @@ def _claims_an_identity(desk: Desk, question: Question, failure: Failure) -> boo
     is_about_a_point = any("*" in name.name or atoms.HAT in name.name for name in names_in(left) | names_in(right))
     is_shown = statement.formula.is_display or is_computation or (is_numeric and not cues.is_in_a_case(statement))
     is_asked = cues.is_to_be_solved(statement) and not (is_computation and is_numeric)
-    return is_shown and not (is_asked or is_solved_next or (is_about_a_point and not is_computation))
+    if not is_shown or is_asked or is_solved_next or (is_about_a_point and not is_computation):
+        return False
+    return bool(
+        is_computation
+        or is_numeric
+        or reading.rules
+        or cues.is_said_to_be_an_identity(statement)
+        or _unpacks(left, right)
+    )
+
+
+def _unpacks(left: sp.Expr, right: sp.Expr) -> bool:
+    """Whether one side opens up what the other holds in brackets, as identities do and conditions seldom do."""
+    packed = [
+        {
+            part
+            for part in side.atoms(sp.Pow, sp.Mul, sp.Function)
+            if any(a.is_Add or (part.is_Function and not a.is_Atom) for a in part.args)
+        }
+        for side in (left, right)
+    ]
+    return packed[0] != packed[1] and len(names_in(left)) + any(part.is_Function for part in packed[0] | packed[1]) > 1
 
 
 def _with_same_left(desk: Desk, statement: Statement, is_later: bool) -> Statement | None:

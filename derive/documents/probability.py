@@ -14,6 +14,7 @@ from derive.documents import atoms, laws
 from derive.documents.glossary import SLOT, Call, Glossary, bracketed, is_name, stem
 from derive.notation.latex.tokens import Unreadable
 from derive.notation.latex.trees import EMPTY, Node
+from derive.notation.latex.vocabulary import is_bold
 from derive.notation.plain import symbol
 
 if TYPE_CHECKING:
@@ -57,7 +58,8 @@ def read_operator(reader: Reader, name: Node, following: list[Node]) -> tuple[sp
     if kind is None or (below and spelling == "E" and content is not None and len(below.text) > 2):
         return None
     if content is None:
-        is_applied = is_name(following[0]) and str(following[0])[0].isupper() and spelling != "V"
+        operand = str(following[0])
+        is_applied = is_name(following[0]) and (operand[0].isupper() or atoms.HAT in operand) and spelling != "V"
         return (_moment(reader, kind, following[0], below), rest) if is_applied else None
     if spelling == "V" and (stem(name) in reader.glossary.bare or str(content).islower()):
         return None
@@ -78,8 +80,7 @@ def _split_at_bar(content: Node) -> tuple[list[Node], list[Node]]:
 def _moment(reader: Reader, kind: str, content: Node, label: Node) -> sp.Expr:
     subjects, conditions = _split_at_bar(content)
     given = [
-        reader.name(part) if is_name(part) and stem(part) not in reader.glossary.matrices else symbol(f"«{part}»")
-        for part in conditions
+        reader.name(part) if is_name(part) and not is_bold(str(part)) else symbol(f"«{part}»") for part in conditions
     ]
     given += [symbol(f"«{label}»")] if label and reader.keeps_labels() else []
     values = [reader.value(subject) for subject in subjects]
@@ -116,9 +117,7 @@ def _probability(reader: Reader, spelling: str, label: Node, content: Node) -> s
         is_set = all(str(event)[0].isupper() for event in events) and spelling != "p" and not label
         return _probability_of_sets(content, events, conditions) if is_set else None
     given = [part for part in (*conditions, label) if part]
-    values = [
-        reader.name(p) if is_name(p) and stem(p) not in reader.glossary.matrices else symbol(f"«{p}»") for p in given
-    ]
+    values = [reader.name(p) if is_name(p) and not is_bold(str(p)) else symbol(f"«{p}»") for p in given]
     slots = tuple(str(value) for value in values)
     if len(events) == 1 and events[0].signs("relation")[0] not in "∈∉":
         value = of_event(reader.condition(events[0]), reader.glossary, values)

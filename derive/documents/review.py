@@ -54,6 +54,9 @@ def review(desk: Desk, statement: Statement, link: int) -> Verdict:
         left = _last_read_before(desk, statement, link) or left
     if problem := knowledge.problem(right) or knowledge.problem(left):
         return Verdict(Outcome.UNREADABLE, problem)
+    used = {name.name for name in names_in(sp.Tuple(knowledge.value(left), knowledge.value(right)))}
+    if matrices := sorted(used & knowledge.glossary.matrices[statement.formula.section]):
+        return Verdict(Outcome.UNREADABLE, f"the vector or matrix {matrices[0]} is not understood")
     question = Question(statement, link, left, RELATIONS[sign], right)
     if question.relation is Relation.PROPORTIONAL:
         return _review_proportionality(desk, question)
@@ -90,17 +93,31 @@ def _review_step(desk: Desk, question: Question) -> Verdict:
     def is_error(failure: Failure) -> bool:
         # In a = b = 0, names are being given a value.
         is_binding = all(knowledge.is_symbol(side) for side in statement.sides[: question.link + 1])
-        if cues.is_disowned(statement) or failure.may_be_outside or is_binding:
+        if (
+            cues.is_disowned(statement)
+            or failure.may_be_outside
+            or is_binding
+            or cues.absorbs_constants(question.right)
+        ):
             return False
         if failure.is_clear and not cues.is_loose(statement):
             return True
         return is_one_slip_away(case.search, failure) or is_odd_one_out(desk, question)
 
     if verdict := case.sound() or case.verdict(is_error):
+        is_in_proportion = any(sign.text == "∝" for sign in statement.relations[: question.link])
+        if is_in_proportion and not verdict.sound:
+            loosely = _review_proportionality(desk, replace(question, relation=Relation.PROPORTIONAL))
+            return Verdict(Outcome.UNDECIDED, "it holds only up to a constant factor") if loosely.sound else verdict
         return verdict
     if any(name is not None and name not in knowledge.moments and not case.search.rules_for(name) for name in names):
         return assumed("a definition")
-    if case.failure and knowledge.is_number(question.right) and cues.is_to_be_solved(statement):
+    following, head = desk.neighbour(statement, 1), knowledge.value(statement.sides[0])
+    is_stationary = (
+        str(question.right.node) == "0" and head is not None and (head.has(sp.Derivative) or "'" in str(head))
+    )
+    is_solved = cues.is_to_be_solved(statement) or is_stationary or (following and following.joiner in ("⇒", "⇔"))
+    if case.failure and knowledge.is_number(question.right) and is_solved:
         return assumed("an equation to be solved")
     return case.undecided()
 

@@ -39,6 +39,7 @@ class Search:
     setting: Setting
     main: list[Attempt] = field(default_factory=list)  # on the likeliest notation: from no meanings put in, to all
     ladder: list[Reading] = field(default_factory=list)
+    blurred: set[Reading] = field(default_factory=set)  # where writing out all names may hide that one was lone
     _tried: dict[tuple, Verdict] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
@@ -149,7 +150,7 @@ class Search:
         if rule.statement is question.statement:
             return rule.link < question.link
         there, here = rule.statement.formula, question.statement.formula
-        is_binding = rule.is_special and isinstance(name, sp.Symbol) and not there.is_given
+        is_binding = rule.is_special and isinstance(name, sp.Symbol) and "(" not in name.name and not there.is_given
         if (
             is_binding
             and there.sentence != here.sentence
@@ -184,6 +185,8 @@ class Search:
                 if not is_thorough:
                     yield reading
             if is_thorough and reading is not start:
+                left, right, *_ = self._names(start)
+                self.blurred |= {reading} if left != right else set()
                 yield reading
 
     def _extended(
@@ -236,7 +239,7 @@ class Search:
             names = [names_in(side) for side in reading.written_out[: len(written)]]
         except NOT_READ:
             return [reading.reach(side) - reading.rules.keys() for side in written]
-        hidden = [set().union(*(reading.reach(slope.expr) for slope in side.atoms(sp.Derivative))) for side in written]
+        hidden = [set().union(*(_covered(reading, side))) for side in written]
         return [
             {name for name in own | more if not atoms.is_decimal(name)} - reading.rules.keys()
             for own, more in zip(names, hidden, strict=True)
@@ -286,6 +289,15 @@ class Search:
             equations = list(dict.fromkeys(stated.fact for stated in found))[:_MOST_EQUATIONS]
             for group in [*([equation] for equation in equations), *([equations[:2]] if len(equations) > 1 else [])]:
                 yield replace(reading, equations=tuple(group))
+
+
+def _covered(reading: Reading, side: sp.Expr) -> Iterator[set[sp.Basic]]:
+    """The names that writing out hides: those under a derivative, and the defined ones under an expectation."""
+    meanings = (reading.definitions[reading.rules[name].key] for name in reading.reach(side) & reading.rules.keys())
+    whole, knowledge = sp.Tuple(side, *meanings), reading.setting.conventions.knowledge
+    yield from (reading.reach(slope.expr) for slope in side.atoms(sp.Derivative))
+    for mean in whole.atoms(atoms.Expectation):
+        yield {name for name in reading.reach(mean.args[0]) if name in knowledge.rules or atoms.BAR in name.name}
 
 
 def _tier(rule: Rule) -> int:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 from derive.documents.formulas import Formula
 from derive.notation.latex.grammar import CLOSERS, OPENERS, parse
@@ -92,14 +93,15 @@ def _continues(chain: list[Token], row: list[Token], clause: _Clause) -> bool:
     first = clause.tokens[0]
     if first.kind == "REL":
         return clause.joiner not in ("⇒", "⇔")
-    if clause.joiner:
+    is_label = any(token.text == ":" and is_outside for token, is_outside in _top_level(row))
+    if clause.joiner or is_label:
         return False
     is_indented_term = row[0].kind in ("AMP", "GAP") and first.kind in _JOINING and not _aligns_relation(row)
     return chain[-1].kind in _JOINING or is_indented_term or not _has_relation(clause.tokens)
 
 
 def _aligns_relation(row: list[Token]) -> bool:
-    return any(before.kind == "AMP" and token.kind == "REL" for before, token in zip(row, row[1:], strict=False))
+    return any(before.kind == "AMP" and token.kind == "REL" for before, token in pairwise(row))
 
 
 def _clauses(row: list[Token]) -> list[_Clause]:

@@ -1,4 +1,4 @@
-"""The grammar of a formula. Juxtaposed factors stay in a row, since only the document can tell a call from a product."""
+"""The grammar of a formula. Juxtaposed factors stay in a row: only the document can tell a call from a product."""
 
 from __future__ import annotations
 

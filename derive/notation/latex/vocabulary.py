@@ -68,7 +68,8 @@ _SPELLINGS = {
         "ℝ": r"\R \Reals",
     },
 }
-_GREEK = "alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi pi rho sigma tau upsilon phi chi psi omega"
+_GREEK = """alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi pi rho sigma tau upsilon phi chi
+    psi omega"""
 FUNCTIONS = _words("exp log ln lg sin cos tan cot sec csc sinh cosh tanh coth arcsin arccos arctan")
 OPERATOR_NAMES = FUNCTIONS | _words("lim min max sup inf Pr det arg limsup liminf dim")
 
