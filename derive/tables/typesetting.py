@@ -65,7 +65,7 @@ def heading_of(column: str) -> str:
 def _cell(column: str, entry: Entry) -> Cell:
     if entry.is_number:
         digits = entry.text
-        if column.startswith("atom_") and digits.endswith("00000") and "e" not in digits and "." in digits:
+        if column.startswith("atom_") and digits.endswith("000") and "e" not in digits and "." in digits:
             digits = digits.rstrip("0").rstrip(".")  # a value from the problem, such as 1.1
         return (_Daggered if entry.status == Status.ESTIMATED else Value)(digits, Status.CERTIFIED)
     if entry.latex:
