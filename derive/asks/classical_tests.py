@@ -71,7 +71,7 @@ def _words(hypothesis: Hypothesis) -> Prose:
 
 def _simple(inquiry: Inquiry, node: Node) -> Hypothesis:
     """A value for every parameter; the laws' requirements of those values join the facts."""
-    statement, values = inquiry.statement, {}
+    statement, values = inquiry.statement, dict[sp.Symbol, sp.Expr]()
     parameters = statement.parameters
     condition = replace(inquiry, arguments=(node,)).event()
     for part in sp.And.make_args(condition):
@@ -106,7 +106,7 @@ def _most_powerful(inquiry: Inquiry, contest: Contest, _: list[Hypothesis]) -> t
         "By the Neyman-Pearson lemma, the best test rejects above the threshold that makes its size ",
         alpha,
     )
-    inquiry.workings.derivation.cite(Claim(RATIO, Relation.GREATER, THRESHOLD), *reason)
+    inquiry.workings.cite(RATIO, THRESHOLD, *reason, relation=Relation.GREATER)
     found = test_with_aim(contest, Aim((sp.S.One, sp.S.Zero), alpha), inquiry.facts)
     if found.threshold == 0:
         inquiry.workings.note("The power is 1 already, so the test need not use all of its size.")
@@ -154,7 +154,7 @@ def _bayes(inquiry: Inquiry, contest: Contest, hypotheses: list[Hypothesis]) -> 
     null, alternative = (cost * own / sum(masses) for cost, own in zip(costs, masses, strict=True))
     threshold = tidy(null / alternative, inquiry.facts)
     reason = "Rejecting has the smaller posterior loss where the ratio exceeds the prior odds times the ratio of costs"
-    inquiry.workings.derivation.cite(Claim(RATIO, Relation.GREATER, threshold), reason)
+    inquiry.workings.cite(RATIO, threshold, reason, relation=Relation.GREATER)
     found = test_with_threshold(contest, threshold, inquiry.facts, inquiry.workings)
     risk = tidy(null * found.chances[0] + alternative * (1 - found.chances[1]), inquiry.facts)
     return found, ((Label("Bayes risk"), risk),)

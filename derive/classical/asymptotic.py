@@ -15,7 +15,7 @@ from derive.calculus.tidy import is_closed, tidy
 from derive.checking.claims import Claim, Relation
 from derive.classical.estimation import Fit, likelihood_on_space, logarithm
 from derive.classical.estimation_steps import is_short
-from derive.classical.information import expected_information, observed_laws
+from derive.classical.information import expected_information, information_integral, observed_laws
 from derive.classical.maxima import Maximum, Objective, maximum
 from derive.classical.stationary import as_exponential_family
 from derive.classical.subjects import Subject
@@ -43,13 +43,20 @@ def _information(statement: Statement, facts: Facts, workings: Workings) -> sp.M
     if (draws := observed_laws(statement, facts)) is None:
         return None
     parameters = statement.parameters
-    matrix = expected_information(draws, parameters, in_parameter_space(statement, facts))
-    opening = ["The expected information is the mean square of the score"]
-    for j, i in combinations_with_replacement(range(len(parameters)), 2):
-        if matrix[i, j] != 0 and is_short(matrix[i, j]):
-            label = Label("I({})", parameters[i]) if i == j else Label("I({}, {})", parameters[j], parameters[i])
-            workings.derivation.cite(Claim(label, Relation.EQUAL, matrix[i, j]), *opening)
-            opening = []
+    inside = in_parameter_space(statement, facts)
+    matrix = expected_information(draws, parameters, inside)
+    workings.under(inside)
+    for (i, first), (j, second) in combinations_with_replacement(enumerate(parameters), 2):
+        if matrix[i, j] != 0:
+            label = Label("I({})", first) if i == j else Label("I({}, {})", first, second)
+            definition = information_integral(draws, first, second)
+            reason = "The expected information is the mean " + (
+                "square of the score" if i == j else "product of two scores"
+            )
+            if is_short(definition, matrix[i, j]):
+                workings.work_out(label, definition, matrix[i, j], reason)
+            elif is_short(matrix[i, j]):
+                workings.cite(label, matrix[i, j], reason)
     return matrix
 
 
@@ -83,12 +90,12 @@ def wald_variance(quantity: sp.Expr, found: Fit, statement: Statement, workings:
         raise DoesNotExist("At the estimate the information gives no finite variance, so there is no Wald interval.")
     if is_short(formula := found.facts.spelled_out(formula)):
         reason = "The variance of the estimate comes from the inverse of the information, to be taken at the estimate"
-        workings.derivation.cite(Claim(Label("V"), Relation.EQUAL, formula), reason)
+        workings.cite(Label("V"), formula, reason)
     return variance
 
 
-def score_gap(subject: Subject, z: sp.Symbol, statement: Statement, facts: Facts, workings: Workings) -> sp.Expr:
-    """A formula in the subject's variable that is not negative just where the score is within z standard deviations."""
+def score_gaps(subject: Subject, z: sp.Symbol, statement: Statement, facts: Facts, workings: Workings) -> list[sp.Expr]:
+    """Formulas in the subject's variable, of which none is negative just where the score is within z deviations."""
     information = _information(statement, facts, workings)
     if information is None:
         raise InputError(
@@ -106,13 +113,17 @@ def score_gap(subject: Subject, z: sp.Symbol, statement: Statement, facts: Facts
         workings.derivation.cite(
             claim, "Divided by the information, the score must be within ", z, " standard deviations"
         )
-    gap = (z**2 * variance - step**2).xreplace(subject.change)
-    if not gap.free_symbols.isdisjoint(set(statement.parameters) - {subject.variable}):
-        gap = gap.xreplace(_restricted(likelihood, subject, statement, facts, workings))
-    known = facts.inside(subject.variable, subject.space)
-    if not is_closed(gap) or not gap.is_rational_function(subject.variable) or not is_short(gap):
-        return gap
-    return sp.Mul(*(factor for factor in sp.Mul.make_args(sp.factor(gap)) if not known.is_positive(factor)))
+    both = sp.Tuple(step, variance).xreplace(subject.change)
+    if not both.free_symbols.isdisjoint(set(statement.parameters) - {subject.variable}):
+        both = both.xreplace(_restricted(likelihood, subject, statement, facts, workings))
+    (step, variance), g = both, subject.variable
+    if not (is_closed(both) and is_short(both) and all(own.is_rational_function(g) for own in both)):
+        return [z**2 * variance - step**2]
+    known = facts.inside(g, subject.space)
+    deviation = tidy(sp.sqrt(variance), known)
+    is_square = deviation.is_rational_function(g)  # then each side of the score gives an equation of half the degree
+    gaps = [z * deviation - step, z * deviation + step] if is_square else [z**2 * variance - step**2]
+    return [sp.Mul(*(own for own in sp.Mul.make_args(sp.factor(gap)) if not known.is_positive(own))) for gap in gaps]
 
 
 def is_one_interval(subject: Subject, statement: Statement) -> bool:
@@ -149,7 +160,7 @@ def _restricted(
     for name, value in point.items():
         shown = facts.spelled_out(value) if is_closed(value) and is_short(value) else Label("the root of its score")
         reason = ("For each value of ", subject.meaning, ", the other parameters are at their best given that value")
-        workings.derivation.cite(Claim(name, Relation.EQUAL, shown), *reason * (name == next(iter(point))))
+        workings.cite(name, shown, *reason * (name == next(iter(point))))
     return point
 
 
@@ -180,9 +191,8 @@ def _by_root(
     assert isinstance(span, Interval)
     slope, inside = log_likelihood.diff(x), facts.inside(x, span).assuming(*(c.strict for c in line.conditions))
     laws = [law.substitute(subject.change) for _, law in observed_laws(statement, facts) or ()]
-    example = {x: inner_point(span), **facts.examples([subject.variable], 1)[0]}
     is_concave = all(inside.decide(relation(term.diff(x), "<=")) for term in sp.Add.make_args(slope))
-    if more or not (is_concave or as_exponential_family(laws, [x], example)):
+    if more or not (is_concave or as_exponential_family(laws, {x: inner_point(span)}, facts)):
         raise NoClosedForm(f"cannot establish the best {x} for each value of {subject.meaning}; use method=wald")
     # Outside its range the slope points back in, so that a maximum on the boundary is a change of sign too.
     walls = [

@@ -10,7 +10,7 @@ from derive.calculus.facts import Facts
 from derive.calculus.failures import DoesNotExist
 from derive.calculus.tidy import is_closed, tidy
 from derive.checking.claims import Claim, Relation
-from derive.classical.asymptotic import is_one_interval, require_regular, score_gap, wald_variance
+from derive.classical.asymptotic import is_one_interval, require_regular, score_gaps, wald_variance
 from derive.classical.estimation import fit, likelihood_on_space
 from derive.classical.estimation_steps import estimate_label, is_short
 from derive.classical.exact import exact_gaps
@@ -49,7 +49,7 @@ class ConfidenceSet:
 
 def normal_quantile(level: sp.Expr, critical: CriticalValues, workings: Workings) -> sp.Symbol:
     z = critical.name("z", quantile(NORMAL, (1 + level) / 2, critical.facts))
-    workings.derivation.define(z, critical.values[z], "The standard normal quantile at ", (1 + level) / 2)
+    workings.derivation.define(z, critical.values[z], "The standard normal quantile at ", (1 + level) / 2, " is:")
     return z
 
 
@@ -68,7 +68,7 @@ def confidence_set(request: Request, statement: Statement, facts: Facts, working
         gaps, inside = exact_gaps(subject, statement, request.level, critical, workings), None
     else:
         z = normal_quantile(request.level, critical, workings)
-        gaps = [score_gap(subject, z, statement, critical.facts, workings)]
+        gaps = score_gaps(subject, z, statement, critical.facts, workings)
         inside = _estimate(subject.meaning, statement, facts)
     x, facts = subject.variable, critical.facts
     with critical.asking():
@@ -77,7 +77,7 @@ def confidence_set(request: Request, statement: Statement, facts: Facts, working
         workings.proved |= isinstance(spans[0].lower, Root) and isinstance(spans[0].upper, Root)
     if not spans:
         raise DoesNotExist(f"The set is empty: at this level the data rule out every value of {subject.meaning}.")
-    _show_ends(gaps, x, spans, critical, workings)
+    _show_ends(gaps, x, spans, request.method, critical, workings)
     if not subject.change:
         with critical.asking():
             spans = image(request.quantity, x, spans, subject.space, facts)
@@ -97,22 +97,23 @@ def _estimate(quantity: sp.Expr, statement: Statement, facts: Facts) -> sp.Expr 
 
 
 def _show_ends(
-    gaps: list[sp.Expr], x: sp.Symbol, spans: list[Interval], critical: CriticalValues, workings: Workings
+    gaps: list[sp.Expr], x: sp.Symbol, spans: list[Interval], method: str, critical: CriticalValues, workings: Workings
 ) -> None:
     """Have the judge check that each end in closed form turns an inequality into an equation."""
     facts, derivation, plain = critical.facts, workings.derivation, critical.unnamed.spelled_out
-    ends = [end for span in spans for end in (span.lower, span.upper) if end.has(*critical.values) and is_closed(end)]
-    functions = map(sp.Function, ["h"] if len(gaps) == 1 else ["h_1", "h_2"])
-    for gap, function in zip(gaps, functions, strict=False):
-        own = [end for end in ends if all(gap.has(name) for name in critical.values if end.has(name))]
-        own = [
-            end for end in own if is_short(plain(gap), plain(end)) and facts.equal(gap.xreplace({x: end}), sp.S.Zero)
-        ]
-        if own:
-            workings.under(critical.unnamed)
-            derivation.define(function(x), plain(gap), "So this must not be negative")
-        for index, end in enumerate(own):
-            derivation.equate(function(plain(end)), sp.S.Zero, *["Its zeros are ends of the set"] * (index == 0))
+    ends = [end for span in spans for end in (span.lower, span.upper) if not end.is_Atom and is_closed(end)]
+    workings.under(critical.unnamed)
+    for gap, name in zip(gaps, ["h"] if len(gaps) == 1 else ["g", "h"], strict=False):
+        if not is_short(plain(gap)):
+            continue
+        function, tail = sp.Function(name), "the other" if name == "h" and len(gaps) > 1 else "one"
+        lead = f"The data are outside {tail} tail of that law" if method == "exact" else "That holds"
+        lead += f" on {tail} side" * (method != "exact" and len(gaps) > 1)
+        derivation.define(function(x), plain(gap), f"{lead} where this is not negative:")
+        own = (end for end in ends if is_short(plain(end)) and all(gap.has(c) for c in critical.values if end.has(c)))
+        for end in own:
+            if facts.equal(gap.xreplace({x: end}), sp.S.Zero):
+                derivation.equate(function(plain(end)), sp.S.Zero, "A zero of it is an end of the set:")
 
 
 def _wald(request: Request, statement: Statement, facts: Facts, workings: Workings) -> ConfidenceSet:

@@ -104,7 +104,7 @@ def _by_one_statistic(
     null, alternative = hypotheses
     first = variables[0]
     if len(variables) == 1 and statement.draws_of(first) == 1:
-        laws = [first.distribution.substitute(hypothesis) for hypothesis in hypotheses]
+        laws = [first.distribution.substitute(own).in_variable(first.symbol) for own in hypotheses]
         return _of_laws(first.symbol, observed_value(first.symbol, statement, first), laws, facts, listed)
     moving = [name for name in null if null[name] != alternative[name]]
     step = moving[0] if len(moving) == 1 else sp.Dummy("step", real=True)

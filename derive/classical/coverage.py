@@ -13,10 +13,10 @@ from derive.calculus.cases import formula_by_cases
 from derive.calculus.facts import Facts, relation
 from derive.calculus.failures import DoesNotExist, NoClosedForm
 from derive.calculus.tidy import tidy
-from derive.checking.claims import Claim, Relation
-from derive.classical.asymptotic import require_regular, score_gap, wald_variance
+from derive.classical.asymptotic import require_regular, score_gaps, wald_variance
 from derive.classical.confidence import Request, normal_quantile
 from derive.classical.estimation import fit, likelihood_on_space
+from derive.classical.estimation_steps import is_short
 from derive.classical.exact import basis_of
 from derive.classical.regions import CriticalValues
 from derive.classical.statistics import Reduced, sample_of
@@ -60,19 +60,19 @@ def coverage(request: Request, statement: Statement, at: Point, facts: Facts, wo
 
     def gap(given: Facts) -> sp.Expr:
         if request.method == "score":
-            own = score_gap(subject, z, unseen.statement, given, Workings())
+            own = sp.Mul(*score_gaps(subject, z, unseen.statement, given, Workings()))  # two are never both negative
             return own.xreplace({subject.variable: subject.meaning.xreplace(at)})
         found = fit(unseen.statement, given, Workings())
         variance = wald_variance(request.quantity, found, unseen.statement, Workings())
-        return found.facts.spelled_out(z**2 * variance - (found.of(request.quantity) - truth) ** 2)
+        return z**2 * variance - (found.of(request.quantity) - truth) ** 2
 
     given = likelihood_on_space(unseen.statement, critical.facts)[1]
-    margin = given.spelled_out(formula_by_cases(gap, given, unseen.meanings)).xreplace({given.values.get(z): z})
+    margin = replace(critical, facts=given).unnamed.spelled_out(formula_by_cases(gap, given, unseen.meanings))
     margin, laws = _in_statistics(margin, unseen, statement, at, critical.facts)
-    reason = (
-        "The interval covers on those samples where the estimate, or the score, is within its bound; add their chances"
-    )
-    workings.derivation.cite(Claim(COVERAGE, Relation.EQUAL, Label("P({} in interval)", truth)), reason)
+    named = [word for law in laws if law.family for word in ("; ", law.variable, " is ", law.describe())]
+    if is_short(margin):
+        reason = "The interval covers on the samples that meet its inequality at the true value"
+        workings.cite(COVERAGE, Label("P({} >= 0)", margin), reason, *named)
     known = critical.facts if at else in_parameter_space(statement, critical.facts)
     return critical.spelled_out(_chance_not_negative(margin, laws, known))
 
@@ -90,7 +90,7 @@ def _of_exact(
     basis, least = basis_of(subject, statement, facts), (1 - request.level) / 2
     if not isinstance(basis, Reduced) or not basis.law.discrete:
         reason = "The statistic is continuous, so each tail that is left out has exactly its stated chance"
-        workings.derivation.cite(Claim(COVERAGE, Relation.EQUAL, request.level), reason)
+        workings.cite(COVERAGE, request.level, reason)
         return request.level
     law = basis.law.substitute(at)
     support = law.support
@@ -108,8 +108,7 @@ def _of_exact(
     last = first_integer(lambda k: excess(replace(support, lower=sp.Integer(k + 1))) < 0, *ends)
     value = tidy(mass(law, Interval(sp.Integer(first), sp.Integer(last), integers=True), facts), facts)
     event = Label("P({} <= {} <= {})", sp.Integer(first), basis.formula, sp.Integer(last))
-    reason = ("The interval covers when the statistic is in neither tail of ", law.describe())
-    workings.derivation.cite(Claim(COVERAGE, Relation.EQUAL, event), *reason)
+    workings.cite(COVERAGE, event, "The interval covers when the statistic is in neither tail of ", law.describe())
     return value
 
 
@@ -117,7 +116,7 @@ def _in_statistics(
     margin: sp.Expr, unseen: UnseenData, statement: Statement, at: Point, facts: Facts
 ) -> tuple[sp.Expr, list[Distribution]]:
     """The formula in independent statistics, and their laws."""
-    values, laws = sp.Tuple(*unseen.meanings.values()), []
+    values, laws = sp.Tuple(*unseen.meanings.values()), list[Distribution]()
     for variable in statement.model:
         sample = replace(sample_of(statement, variable), law=variable.distribution.substitute(at))
         if values.has(variable.symbol):
@@ -125,9 +124,7 @@ def _in_statistics(
             if (found := by_law(values, sample, taken, facts)) is None:
                 break
             values, laws = found[0], laws + found[1]
-    if not values.free_symbols <= {law.variable for law in laws} | symbols_in(statement) - {
-        v.symbol for v in statement.model
-    }:
+    if values.has(*(variable.symbol for variable in statement.model)) or len(laws) < len(values):
         raise InputError("coverage needs sufficient statistics whose law is known, and this model has none")
     return margin.xreplace(dict(zip(unseen.meanings, values, strict=True))), laws
 

@@ -105,7 +105,7 @@ def test_with_aim(contest: Contest, aim: Aim, facts: Facts) -> Test:
     index = bisect_left(range(len(levels) - 1), True, key=lambda own: excess(down_to(own, True)) >= 0)
     short = down_to(index, False)
     if (sign := excess(short)) > 0:
-        return _within_band(contest, aim, down_to(index - 1, True), levels[index], ties, levels[:index], facts)
+        return _within_band(contest, aim, levels[index], ties, levels[:index], facts)
     if sign == 0 or levels[index] == 0:
         return short
     return _randomised(short, ties[levels[index]], aim, facts)
@@ -148,7 +148,6 @@ def _only_zero(gap: sp.Expr, x: sp.Symbol, span: Interval, facts: Facts) -> sp.E
 def _within_band(
     contest: Contest,
     aim: Aim,
-    highest: Test,
     lowest: sp.Expr,
     ties: dict[sp.Expr, Tie],
     levels: Sequence[sp.Expr],

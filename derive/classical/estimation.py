@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
@@ -17,7 +17,7 @@ from derive.classical.estimation_steps import show_likelihood, show_maximum, sho
 from derive.classical.information import observed_laws
 from derive.classical.maxima import Maximum, Objective, best_of, maximum
 from derive.classical.stationary import as_exponential_family, by_family, first_guess, stationary_point
-from derive.core.domains import Interval
+from derive.core.domains import Interval, Points
 from derive.core.errors import InputError
 from derive.notation.guarded import substitute
 from derive.posterior.kernels import split_kernel
@@ -123,10 +123,10 @@ def _single_peak(statement: Statement, objective: Objective, facts: Facts, worki
     if not laws or len(spans) < len(spaces) or not facts.is_number(sp.Lambda(names, objective.formula)):
         return None
     guess, log_likelihood = first_guess(statement), logarithm(objective, facts)
-    if not (by_family(statement) or as_exponential_family(laws, names, guess)):
+    if not (by_family(statement) or as_exponential_family(laws, guess, facts)):
         return None
     point = stationary_point(log_likelihood, guess, facts.assuming(*objective.conditions))
-    if point is None or not (reason := by_family(statement) or as_exponential_family(laws, names, point)):
+    if point is None or not (reason := by_family(statement) or as_exponential_family(laws, point, facts)):
         return None
     bounds = [bound for name, span in spans.items() for bound in span.bounds(name)]
     if all(facts.holds(_unevaluated_at(bound, point)) for bound in (*bounds, *objective.conditions)):
@@ -164,16 +164,21 @@ def _in_one_formula(work: Callable[[Facts], _Worked], facts: Facts) -> _Worked:
         raise
 
 
+def _pinned(conditions: Sequence[sp.Basic], facts: Facts) -> Iterator[tuple[sp.Symbol, sp.Expr]]:
+    """The symbols that the conditions leave one value, as k >= n does to a count of at most n."""
+    for condition in (own for own in conditions if isinstance(own, sp.Rel)):
+        for name in sorted(condition.free_symbols, key=str):
+            edge = domain_where(sp.Eq(*condition.args), name)
+            if isinstance(edge, Points) and all(facts.decide(side(name, edge.values[0])) for side in (sp.Le, sp.Ge)):
+                yield name, edge.values[0]
+                break
+
+
 def _serves(found: Maximum, case: Case[_Worked], facts: Facts) -> bool:
     if isinstance(case.outcome, DoesNotExist) or not all(stage.best.unique for stage in case.outcome[0].stages):
         return False
-    known, pinned = facts.assuming(*case.conditions), {}
-    for condition in case.conditions:
-        for name in sorted(condition.free_symbols, key=str) if isinstance(condition, sp.Rel) else ():
-            edge = domain_where(sp.Eq(*condition.args), name)
-            if edge is not None and not isinstance(edge, Interval) and not pinned:
-                sides = (sp.Le(name, edge.values[0]), sp.Ge(name, edge.values[0]))
-                pinned = {name: edge.values[0]} if all(map(known.decide, sides)) else {}
+    known = facts.assuming(*case.conditions)
+    pinned = dict(_pinned(case.conditions, known))
     return all(
         known.equal(found.point[name].xreplace(pinned), value.xreplace(pinned))
         for name, value in case.outcome[0].point.items()

@@ -13,19 +13,19 @@ from derive.calculus.tidy import has_long_number, is_closed, size, tidy
 from derive.checking.claims import Claim, Relation
 from derive.checking.steps import Prose
 from derive.classical.maxima import Maximum, Objective, Stage
-from derive.core.domains import Interval
+from derive.core.domains import Interval, Points
 from derive.notation.labels import Label
 from derive.posterior.summaries import note_ties
 from derive.posterior.workings import Workings
 from derive.statement.describing import listed
 
-LONGEST_SHOWN = 160
-_MOST_STRETCHES_TOLD = 5
+_LONGEST_SHOWN = 160
+_MOST_TOLD = 5
 _WORDS = {1: "rises", 0: "is constant", -1: "falls"}
 
 
 def is_short(*formulas: sp.Basic) -> bool:
-    return all(size(formula) < LONGEST_SHOWN and not has_long_number(formula) for formula in formulas)
+    return all(size(formula) < _LONGEST_SHOWN and not has_long_number(formula) for formula in formulas)
 
 
 def estimate_label(quantity: sp.Expr) -> sp.Expr:
@@ -56,10 +56,15 @@ def show_stationary(log_likelihood: sp.Expr, names: Sequence[sp.Symbol], reason:
         slope = log_likelihood.diff(name)
         left = slope if is_short(slope) else Label("d log {} / d {}", label, name)
         why = [f"A stationary point is the global maximum, because {reason}. One is proved to exist"] * (index == 0)
-        workings.derivation.cite(Claim(left, Relation.EQUAL, sp.S.Zero), *why)
+        workings.cite(left, sp.S.Zero, *why)
 
 
 def show_maximum(found: Maximum, objective: Objective, workings: Workings) -> None:
+    (x, space), *others = objective.spaces.items()
+    if isinstance(space, Points) and not others and len(space.values) <= _MOST_TOLD:
+        for value in space.values:
+            if is_short(height := found.stages[0].facts.spelled_out(objective.given({x: value}).formula)):
+                workings.cite(Label("L({})", value), height)
     for index, stage in enumerate(found.stages):
         later = [own.variable for own in found.stages[index + 1 :]]
         _show_stage(stage, later, index > 0, workings)
@@ -83,10 +88,16 @@ def _show_stage(stage: Stage, later: Sequence[sp.Symbol], is_profile: bool, work
         span = Interval(stage.stretches[0].span.lower, stage.stretches[-1].span.upper)
         opening = _show_slope(stage, span, opening, workings)
     workings.under(facts)
-    course = _course(stage.stretches, facts) if stage.stretches else ("compare the likelihood over the values of ", x)
+    course = _course(stage.stretches, facts) if stage.stretches else ("is compared over the values of ", x)
     shown = facts.spelled_out(value) if is_short(facts.spelled_out(value)) else Label("the highest peak")
     claim = Claim(estimate_label(x), Relation.EQUAL, shown)
-    derivation.cite(claim, *opening, *course, ", which gives the global maximum")
+    derivation.cite(
+        claim,
+        *opening,
+        "the likelihood " if opening else "The likelihood ",
+        *course,
+        ", which gives the global maximum",
+    )
 
 
 def _show_slope(stage: Stage, span: Interval, opening: Prose, workings: Workings) -> Prose:
@@ -101,24 +112,24 @@ def _show_slope(stage: Stage, span: Interval, opening: Prose, workings: Workings
     slope = inside.spelled_out(tidy(slope, inside))
     workings.under(inside)
     derivative = sp.Derivative(written if is_plain else sp.log(written, evaluate=False), x)
-    score = sp.Function("U" if len(opening) == 0 else f"U_{x.name}")
+    score = sp.Function(f"U_{x.name}" if opening else "U")
     workings.derivation.equate(
-        derivative, slope, *opening, f"take the slope of the {'log-' * (not is_plain)}likelihood"
+        derivative, slope, *opening, f"take the slope of the {'log-' * (not is_plain)}likelihood:"
     )
     if is_closed(value) and any(value == stretch.span.lower for stretch in stage.stretches[1:]):
         workings.derivation.define(score(x), slope)
         workings.under(stage.facts)
-        workings.derivation.equate(score(inside.spelled_out(value)), sp.S.Zero, "This is a zero of it")
+        workings.derivation.equate(score(inside.spelled_out(value)), sp.S.Zero, "It has a zero:")
     return ()
 
 
 def _course(stretches: Sequence[Slope], facts: Facts) -> Prose:
     runs = [(direction, list(run)[-1].span.upper) for direction, run in groupby(stretches, lambda own: own.direction)]
     ends = [facts.spelled_out(end) for _, end in runs[:-1]]
-    if len(runs) > _MOST_STRETCHES_TOLD or not is_short(*ends):
+    if len(runs) > _MOST_TOLD or not is_short(*ends):
         peaks = sum(direction < 0 for direction, _ in runs)
-        return (f"the slope's sign is known everywhere and leaves {peaks} local peak{'s' * (peaks != 1)} to compare",)
+        return (f"has {peaks} local peak{'s' * (peaks != 1)}, by the sign of its slope everywhere",)
     if not ends:
-        return (f"the likelihood {_WORDS[runs[0][0]]} throughout",)
+        return (f"{_WORDS[runs[0][0]]} throughout",)
     parts = [(f"{_WORDS[direction]} up to ", end) for (direction, _), end in zip(runs, ends, strict=False)]
-    return ("the likelihood ", *listed(parts), f" and then {_WORDS[runs[-1][0]]}")
+    return (*listed(parts), f" and then {_WORDS[runs[-1][0]]}")

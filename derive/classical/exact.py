@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 import sympy as sp
 
+from derive.calculus.branches import settled
 from derive.calculus.cases import formula_by_cases
 from derive.calculus.facts import Facts
 from derive.calculus.tidy import tidy
 from derive.calculus.totals import total
-from derive.checking.claims import Claim, Relation
 from derive.classical.estimation_steps import is_short
 from derive.classical.pivots import Pivot, pivot_for
 from derive.classical.regions import CriticalValues
@@ -51,31 +53,26 @@ def exact_gaps(
         words = f"The pivot is {basis.words}. Whatever the parameters are, its law is "
         pivot = critical.unnamed.spelled_out(basis.formula.xreplace({subject.variable: subject.meaning}))
         shown = pivot if is_short(pivot) else Label("pivot")
-        workings.derivation.cite(Claim(Label("Q"), Relation.EQUAL, shown), words, basis.law.describe())
+        workings.cite(Label("Q"), shown, words, basis.law.describe())
         critical.facts = critical.facts.assuming(*(own for item in basis.law.requirements for own in item.conditions))
-        tail = Tail(basis.law, basis.formula)
-        return [_beyond_quantile(side, least, critical, workings) for side in (tail, tail.complement)]
+        tails = (Tail(basis.law, basis.formula, below) for below in (True, False))
+        return [_beyond_quantile(own, least, critical, workings) for own in tails]
     law, value = basis.law, basis.value
     assert value is not None
     kind = "The sufficient statistic" if basis.sufficient else "The statistic"
     words = " has the law " if law.family else " has the mass " if law.discrete else " has the density "
     shown = value if is_short(value) else Label("observed")
-    workings.derivation.cite(
-        Claim(basis.formula, Relation.EQUAL, shown), f"{kind} ", law.variable, words, law.describe(), ". It is"
-    )
+    workings.cite(basis.formula, shown, f"{kind} ", law.variable, words, law.describe(), ". Its value is")
     gaps = []
     for below in (True, False):
         if _rules_out_nothing(law, value, below, subject.variable, critical.facts):
             continue
         tail = standard_tail(law, value - int(law.discrete and not below))
         if tail is not None and not tail.law.free_symbols & {subject.variable}:
+            tail = replace(tail, point=settled(tail.point, critical.facts.inside(subject.variable, subject.space)))
             gaps.append(_beyond_quantile(tail if below else tail.complement, least, critical, workings))
-            continue
-        chance = _chance_beyond(law, value, below, subject, critical.facts)
-        gaps.append(chance - least)
-        if is_short(chance):
-            words = f"The chance of so {'low' if below else 'high'} a value must not be too small"
-            workings.derivation.cite(Claim(chance, Relation.AT_LEAST, least), words)
+        else:
+            gaps.append(_chance_beyond(law, value, below, subject, critical.facts) - least)
     if law.discrete:
         workings.note("The data are discrete, so the true coverage is at least the level, and mostly more.")
     return gaps
@@ -98,15 +95,12 @@ def _beyond_quantile(tail: Tail, least: sp.Expr, critical: CriticalValues, worki
     name = next((name for name, own in critical.values.items() if own == value), None)
     if name is None:
         name = critical.name(_LETTERS[family], value)
-        workings.derivation.define(name, value, "The quantile of ", tail.law.describe(), " at ", level)
+        workings.derivation.define(name, value, "The quantile of ", tail.law.describe(), " at ", level, " is:")
         critical.facts = critical.facts.assuming(*[name < 1] * (family == "Beta"))
         if len(critical.values) == 2:  # the quantile of the lower tail is the smaller
             other = next(iter(critical.values))
             critical.facts = critical.facts.assuming(name < other if tail.below else other < name)
     bound = -name if is_symmetric and tail.below else name
-    if is_short(point := critical.unnamed.spelled_out(tail.point)):
-        claim = Claim(point, Relation.AT_LEAST if tail.below else Relation.AT_MOST, bound)
-        workings.derivation.cite(claim, "The data are not in a tail of chance ", least, " if")
     return tail.point - bound if tail.below else bound - tail.point
 
 

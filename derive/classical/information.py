@@ -10,10 +10,13 @@ import sympy as sp
 from derive.calculus.branches import settled
 from derive.calculus.facts import Facts
 from derive.calculus.tidy import tidy
+from derive.calculus.totals import unevaluated
 from derive.classical.statistics import informative_variables, summary_laws
 from derive.distributions.distribution import Distribution
 from derive.distributions.families import FAMILIES
 from derive.distributions.measure import expect
+from derive.notation.plain import fresh_symbol
+from derive.posterior.likelihood import symbols_in
 from derive.statement.data import Event, Observed
 from derive.statement.statement import Statement
 
@@ -30,7 +33,16 @@ def observed_laws(statement: Statement, facts: Facts) -> list[tuple[sp.Expr, Dis
         if not all(isinstance(datum, Observed) for datum in own):
             laws = summary_laws(statement, variable, facts)  # if they are not known, the statistics are sufficient
             draws += [(sp.S.One, law) for law in laws[1]] if laws else [(statement.size, variable.distribution)]
-    return draws
+    x = fresh_symbol("xyuv", symbols_in(statement) | {name for _, law in draws for name in law.free_symbols})
+    return [(count, law.in_variable(x)) for count, law in draws]
+
+
+def information_integral(draws: Sequence[tuple[sp.Expr, Distribution]], first: sp.Symbol, second: sp.Symbol) -> sp.Expr:
+    """An entry of the expected information as it is defined."""
+    terms = ((count, law.log_density.diff(first) * law.log_density.diff(second), law) for count, law in draws)
+    return sp.Add(
+        *(count * unevaluated(own * law.density, law.variable, law.support) for count, own, law in terms if own != 0)
+    )
 
 
 def expected_information(
@@ -39,24 +51,22 @@ def expected_information(
     """For supports that do not move with the parameters."""
     matrix = sp.zeros(len(parameters))
     for count, law in draws:
-        matrix += count * (_of_family if law.family else _mean_square_score)(law, parameters, facts)
+        matrix += count * (_of_family(law, parameters) if law.family else _mean_square_score(law, parameters, facts))
     return matrix.applyfunc(lambda entry: tidy(entry, facts))
 
 
-def _of_family(law: Distribution, parameters: Sequence[sp.Symbol], facts: Facts) -> sp.Matrix:
+def _of_family(law: Distribution, parameters: Sequence[sp.Symbol]) -> sp.Matrix:
     """In the family's own arguments, where the integrals are simplest, and then by the chain rule."""
     moving = {name: value for name, value in law.arguments.items() if value.has(*parameters)}
     if not moving:
         return sp.zeros(len(parameters))
-    own = {name: sp.Symbol(f"_{name}", real=True) for name in moving}
-    general = FAMILIES[str(law.family)](law.variable, **{**law.arguments, **own})
-    known = facts.bearing_on(general.free_symbols)
-    known = known.assuming(*(condition for item in general.requirements for condition in item.conditions))
+    own = {name: sp.Symbol(f"_{name}", real=True) for name, value in law.arguments.items() if value.free_symbols}
+    general, known = FAMILIES[str(law.family)](law.variable, **{**law.arguments, **own}), Facts()
     for item in general.requirements:
-        known = known.inside(item.subject, item.domain) if item.subject in own.values() else known
-    matrix = _mean_square_score(general, list(own.values()), known)
+        known = known.inside(item.subject, item.domain) if item.subject.is_Symbol else known
+    matrix = _mean_square_score(general, [own[name] for name in moving], known)
     chain = sp.Matrix(list(moving.values())).jacobian(parameters)
-    return chain.T * matrix.xreplace({own[name]: value for name, value in moving.items()}) * chain
+    return chain.T * matrix.xreplace({name: law.arguments[key] for key, name in own.items()}) * chain
 
 
 def _mean_square_score(law: Distribution, parameters: Sequence[sp.Symbol], facts: Facts) -> sp.Matrix:

@@ -215,7 +215,7 @@ def _confined(space: Domain, conditions: Sequence[sp.Basic], x: sp.Symbol, facts
             others.append(condition)
             continue
         if space.integers:
-            bound = Interval(*(_whole(end, facts, *own) for end, *own in _ends(bound)))
+            bound = Interval(*(_whole(*end, facts) for end in _ends(bound)))
         if not facts.at_most(bound.lower, space.lower) or (bound.lower == space.lower and bound.lower_open):
             space = replace(space, lower=bound.lower, lower_open=bound.lower_open)
         if not facts.at_most(space.upper, bound.upper) or (bound.upper == space.upper and bound.upper_open):
@@ -229,7 +229,7 @@ def _ends(span: Interval) -> list[tuple[sp.Expr, bool, int]]:
     return [(span.lower, span.lower_open, 1), (span.upper, span.upper_open, -1)]
 
 
-def _whole(end: sp.Expr, facts: Facts, is_open: bool, inward: int) -> sp.Expr:
+def _whole(end: sp.Expr, is_open: bool, inward: int, facts: Facts) -> sp.Expr:
     if end.is_infinite or facts.is_integer(end):
         return end + inward * is_open
     return inward * sp.ceiling(inward * end)

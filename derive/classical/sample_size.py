@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import sympy as sp
@@ -11,7 +12,7 @@ from derive.calculus.facts import Facts, relation
 from derive.calculus.failures import DoesNotExist, NoClosedForm
 from derive.calculus.pieces import floor_of
 from derive.calculus.tidy import tidy
-from derive.checking.claims import Claim, Relation
+from derive.checking.claims import Relation
 from derive.classical.confidence import Request, confidence_set
 from derive.classical.estimation import likelihood_on_space
 from derive.classical.estimation_steps import is_short
@@ -28,7 +29,6 @@ from derive.posterior.workings import Workings
 from derive.statement.statement import Statement
 
 _UNBOUNDED = "No size is enough: at every size there are samples whose interval is longer, up to an infinite length."
-_SIZES = Interval(sp.S.Zero)
 
 
 def sample_size(request: Request, most: sp.Expr, statement: Statement, facts: Facts, workings: Workings) -> sp.Expr:
@@ -36,53 +36,61 @@ def sample_size(request: Request, most: sp.Expr, statement: Statement, facts: Fa
     n, statement = _with_open_size(statement)
     unseen = unseen_data(statement)
     data, known = list(unseen.meanings), known_facts(unseen.statement)
-    given = likelihood_on_space(
-        unseen.statement, facts.assuming(*known.conditions, n >= 1, integers=known.integers | {n})
-    )[1]
+    given = facts.assuming(*known.conditions, n >= 1, integers=known.integers | {n})
+    given = likelihood_on_space(unseen.statement, given)[1]
     bounds = tuple(fact for fact in given.conditions if fact.has(*data))
+    workings.derivation.section("The sample")
     for name, meaning in unseen.meanings.items():
-        workings.derivation.cite(Claim(name, Relation.EQUAL, meaning), "A sample of size ", n, " enters through")
-    length, critical = _length(
-        request, unseen.statement, given.assuming(*(own.strict for own in bounds)), data, workings
-    )
-    facts = replace(critical.facts, conditions=tuple(own for own in critical.facts.conditions if not own.has(*data)))
-    facts = replace(facts, integers=facts.integers - {*data})
+        workings.cite(name, meaning, "A sample of size ", n, " enters through")
+    interior = given.assuming(*(own.strict for own in bounds))
+    length, critical = _length(request, unseen.statement, interior, data, workings)
+    facts = _without(critical.facts, data)
     if any(value.has(*data) for value in critical.values.values()):
-        return _by_search(
-            critical.spelled_out(length), most, n, _widest_sample(request, statement, data), facts, workings
-        )
+        widest = critical.spelled_out(length).xreplace(_widest_sample(request, statement, data))
+        return _by_search(most - widest, n, facts, workings)
 
-    def longest(size: sp.Expr, whole: bool, known: Facts) -> sp.Expr:
-        spaces = {name: Interval(integers=whole and name in given.integers) for name in data if length.has(name)}
-        own = tuple(bound for bound in bounds if bound.has(*spaces)) if spaces else ()
-        squared = Objective(sp.expand(tidy(length**2, critical.facts), deep=False), spaces, own).given({n: size})
-        try:
-            return tidy(squared.formula.xreplace(maximum(squared, known).point), known)
-        except NotAttained as absence:
-            raise (
-                DoesNotExist(_UNBOUNDED) if absence.infinite else NoClosedForm("no sample gives a longest interval")
-            ) from None
-
-    envelope = formula_by_cases(lambda known: longest(n, False, known), facts, [n])
+    data = [name for name in data if length.has(name)]
+    squared = sp.expand(tidy(length**2, critical.facts), deep=False)
+    bounds = tuple(bound for bound in bounds if not bound.free_symbols.isdisjoint(data))
+    on_reals = Objective(squared, dict.fromkeys(data, Interval()), bounds)
+    envelope = formula_by_cases(lambda own: _greatest(on_reals, own), facts, [n])
     if any(value.has(n) for value in critical.values.values()):
-        return _by_search(critical.spelled_out(sp.sqrt(envelope)), most, n, {}, facts, workings)
-    workings.derivation.section("The size")
-    if is_short(shown := tidy(sp.sqrt(envelope), facts)):
-        workings.derivation.cite(
-            Claim(shown, Relation.AT_MOST, most), "It is enough that the greatest length over all samples is short"
-        )
+        return _by_search(most - critical.spelled_out(sp.sqrt(envelope)), n, facts, workings)
+    size = _size_for(envelope, most, n, replace(critical, facts=facts), workings)
+    if not given.integers.isdisjoint(data):
+        if not size.is_Integer:
+            raise NoClosedForm("the size for a count needs numbers for the level and the length")
+        whole = replace(on_reals, spaces={name: Interval(integers=name in given.integers) for name in data})
+        while size > 1 and facts.at_most(_greatest(whole.given({n: size - 1}), facts), most**2):
+            size -= 1
+            workings.note("Whole counts miss the greatest length, which lets a smaller size do than its bound shows.")
+    return critical.spelled_out(size)
+
+
+def _greatest(squared: Objective, facts: Facts) -> sp.Expr:
+    try:
+        return tidy(squared.formula.xreplace(maximum(squared, facts).point), facts)
+    except NotAttained as absence:
+        if absence.infinite:
+            raise DoesNotExist(_UNBOUNDED) from None
+        raise NoClosedForm("no one sample gives the longest interval") from None
+
+
+def _size_for(envelope: sp.Expr, most: sp.Expr, n: sp.Symbol, critical: CriticalValues, workings: Workings) -> sp.Expr:
+    """From which on the bound on the squared length is low enough."""
+    facts, derivation = critical.facts, workings.derivation
     with critical.asking():
-        enough = region_where([most**2 - envelope], n, _SIZES, _for_any_size(facts, n), workings)
+        enough = region_where([most**2 - envelope], n, Interval(sp.S.Zero), _without(facts, [n]), workings)
     if not enough or enough[-1].upper != sp.oo:
         raise DoesNotExist("No size is enough: the longest interval does not shrink to that length.")
     least = enough[-1].lower
-    size = sp.Max(1, -floor_of(-least, facts)) if facts.is_number(least) else sp.ceiling(least)
-    if not given.integers.isdisjoint(length.free_symbols & {*data}):
-        if not size.is_Integer:
-            raise NoClosedForm("the size for a count needs numbers for the level and the length")
-        while size > 1 and facts.holds(relation(most**2 - longest(size - 1, True, facts), ">=")):
-            size -= 1
-    return critical.spelled_out(size)
+    derivation.section("The size")
+    if is_short(longest := tidy(sp.sqrt(envelope), facts), least):
+        workings.cite(
+            longest, most, "The greatest length over all samples must be short enough", relation=Relation.AT_MOST
+        )
+        workings.cite(n, least, "That holds for", relation=Relation.AT_LEAST)
+    return sp.Max(1, -floor_of(-least, facts)) if facts.is_number(least) else sp.ceiling(least)
 
 
 def _with_open_size(statement: Statement) -> tuple[sp.Symbol, Statement]:
@@ -117,10 +125,9 @@ def _length(
     return formula, replace(critical, facts=replace(critical.facts, conditions=tuple(kept)))
 
 
-def _for_any_size(facts: Facts, n: sp.Symbol) -> Facts:
-    return replace(
-        facts, conditions=tuple(own for own in facts.conditions if not own.has(n)), integers=facts.integers - {n}
-    )
+def _without(facts: Facts, names: Sequence[sp.Symbol]) -> Facts:
+    conditions = tuple(own for own in facts.conditions if not own.has(*names))
+    return replace(facts, conditions=conditions, integers=facts.integers.difference(names))
 
 
 def _widest_sample(request: Request, statement: Statement, data: list[sp.Symbol]) -> dict[sp.Symbol, sp.Expr]:
@@ -138,11 +145,8 @@ def _widest_sample(request: Request, statement: Statement, data: list[sp.Symbol]
     return {data[0]: sp.floor(statement.size * law.arguments.get("n", 1) / 2)}
 
 
-def _by_search(
-    length: sp.Expr, most: sp.Expr, n: sp.Symbol, widest: dict[sp.Symbol, sp.Expr], facts: Facts, workings: Workings
-) -> sp.Expr:
-    """For a length that holds quantiles which move with the size."""
-    margin = most - length.xreplace(widest)
+def _by_search(margin: sp.Expr, n: sp.Symbol, facts: Facts, workings: Workings) -> sp.Expr:
+    """For a length that holds quantiles which move with the size; the margin is how much longer it might be."""
     if not facts.is_number(sp.Lambda(n, margin)):
         raise NoClosedForm("the size for this interval needs numbers for all the symbols")
 

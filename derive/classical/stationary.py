@@ -49,9 +49,10 @@ def by_family(statement: Statement) -> str | None:
     return _FAMILIES[law.family]
 
 
-def as_exponential_family(laws: Sequence[Distribution], parameters: Sequence[sp.Symbol], point: Point) -> str | None:
+def as_exponential_family(laws: Sequence[Distribution], point: Point, facts: Facts) -> str | None:
     """Why a stationary point is the global maximum, where the laws fill an exponential family about that point."""
     natural: list[sp.Expr] = []
+    parameters = list(point)
     for law in laws:
         weights = separate(law.log_density, law.variable, set(parameters))
         if weights is None or not law.support.free_symbols.isdisjoint(parameters):
@@ -67,7 +68,7 @@ def as_exponential_family(laws: Sequence[Distribution], parameters: Sequence[sp.
     if not keys or sp.Matrix([[row.get(key, 0) for key in keys] for row in rows]).rank() != len(parameters):
         return None
     jacobian = sp.Matrix(slopes)
-    if not Facts().is_positive((jacobian.T * jacobian).det().xreplace(point)):
+    if not facts.is_positive((jacobian.T * jacobian).det().xreplace(point)):
         return None
     return "this is an exponential family, whose log-likelihood is concave in its natural parameters"
 
@@ -136,13 +137,12 @@ def _climb(
         values = local(*point)
         slope = mpmath.matrix(values[:count])
         bend = -mpmath.matrix([values[count * (i + 1) : count * (i + 2)] for i in range(count)])
-        try:
-            step = mpmath.lu_solve(bend + damping * mpmath.diag([abs(bend[i, i]) for i in range(count)]), slope)
-        except (ZeroDivisionError, TypeError):  # mpmath's two ways to say that a matrix is singular or undefined
+        newton, step = (_damped_step(bend, slope, own) for own in (0, damping))
+        if newton and abs(mpmath.fdot(newton, slope)) < _CLOSE_ENOUGH and all(bend[i, i] > 0 for i in range(count)):
+            return point + newton, [1 / mpmath.sqrt(bend[i, i]) for i in range(count)]
+        if step is None:
             damping = 4 * damping + 1
             continue
-        if not damping and abs(mpmath.fdot(step, slope)) < _CLOSE_ENOUGH and all(bend[i, i] > 0 for i in range(count)):
-            return point + step, [1 / mpmath.sqrt(bend[i, i]) for i in range(count)]
         # A positive variable moves by a factor, which keeps it positive and follows a ridge such as shape x scale.
         moves = zip(point, step, positive, strict=True)
         moved = mpmath.matrix(
@@ -150,7 +150,14 @@ def _climb(
         )
         (higher,) = height(*moved)
         if higher >= level:
-            point, level, damping = moved, higher, damping / 4 if damping > 1e-6 else mpmath.mpf(0)
+            point, level, damping = moved, higher, damping / 4
         else:
             damping = 4 * damping + 1e-4
     return None
+
+
+def _damped_step(bend: mpmath.matrix, slope: mpmath.matrix, damping: mpmath.mpf) -> mpmath.matrix | None:
+    try:
+        return mpmath.lu_solve(bend + damping * mpmath.diag([abs(bend[i, i]) for i in range(bend.rows)]), slope)
+    except (ZeroDivisionError, TypeError):  # mpmath's two ways to say that a matrix is singular or undefined
+        return None

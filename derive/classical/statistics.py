@@ -104,13 +104,16 @@ def reduced(statement: Statement, variable: Variable, parameter: sp.Symbol, fact
         assert reduction.kind is not None
         found = Reduced(term if sample.size == 1 else reduction.kind(term), reduction.law, None)
         if reduction.law.family == "Normal" and sample.size != 1:
-            found = Reduced(SampleMean(term), _scaled(reduction.law, 1 / sample.size), None)
+            found = Reduced(SampleMean(term), _scaled(reduction.law, 1 / sample.size) or reduction.law, None)
     value = observed_value(found.formula, statement, variable) if found else None
     if found and (value is not None or not summaries):
         return Reduced(found.formula, found.law.in_variable(t), value)
     if len(summaries) != 1 or (given := summary_laws(statement, variable, facts)) is None:
         return None
     (formula,), (own,) = given
+    factor = sp.cancel(formula / own.variable)
+    if not factor.has(own.variable) and (scaled := _scaled(own, factor)) is not None:
+        return Reduced(summaries[0].statistic, scaled.in_variable(t), summaries[0].value, sufficient=False)
     inverse = sp.solve(formula - t, own.variable)
     if len(inverse) != 1:
         return None

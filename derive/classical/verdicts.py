@@ -8,8 +8,7 @@ from dataclasses import replace
 import sympy as sp
 
 from derive.calculus.facts import Facts
-from derive.calculus.tidy import is_closed
-from derive.checking.claims import Claim, Relation
+from derive.calculus.tidy import is_closed, tidy
 from derive.checking.steps import Prose
 from derive.classical.contests import RATIO, Contest
 from derive.classical.critical_regions import Test
@@ -23,6 +22,7 @@ from derive.statement.describing import listed
 from derive.statement.spaces import hull
 
 THRESHOLD, CHANCE, SIZE, POWER = Label("k"), sp.Symbol("gamma", real=True), Label("size"), Label("power")
+_MOST_TOLD = 8
 Named = dict[sp.Expr, sp.Expr]
 
 
@@ -84,32 +84,29 @@ def show_ratio(contest: Contest, facts: Facts, workings: Workings) -> None:
     derivation.section("The likelihood ratio")
     workings.under(facts)
     if not contest.laws:
-        reason = "The sample's ratio is the product of those of its draws, so its law follows from theirs"
-        derivation.cite(Claim(RATIO, Relation.EQUAL, Label("L_1 / L_0")), reason)
+        words = "The sample's ratio is the product of those of its draws, so its law follows from theirs"
+        workings.cite(RATIO, Label("L_1 / L_0"), words)
         return
     null, alternative = contest.laws
     t = null.variable
-    laws = (" under the null hypothesis, and ", alternative.describe(), " under the alternative")
-    words = (". It is ", null.describe(), *laws) if null.family and alternative.family else ()
-    derivation.cite(
-        Claim(t, Relation.EQUAL, contest.statistic), "The ratio depends on the data through one value", *words
-    )
-    for run in contest.runs:
-        slope, ratio = run.slope, alternative.density / null.density
-        if is_short(ratio, slope.formula) and is_closed(slope.span.lower + 1 / slope.span.upper):
-            workings.under(facts.inside(t, slope.span))
-            place = (" for ", sp.And(*slope.span.bounds(t))) if len(contest.runs) > 1 else ()
-            reason = (f"The log of the ratio {'rises' if slope.direction > 0 else 'falls'} with ", t, *place)
-            derivation.equate(sp.log(ratio, evaluate=False), slope.formula, *reason)
-    for tie in contest.ties if len(contest.ties) <= 8 else ():
-        place = (
-            _events(replace(contest, statistic=t), tie.spans, {}, facts)
-            if all(own.lower.is_Atom and own.upper.is_Atom for own in tie.spans)
-            else ()
-        )
-        derivation.cite(
-            Claim(RATIO, Relation.EQUAL, tie.ratio), *(("Where ", *place) if place else ("On a further set",))
-        )
+    opening: Prose = ()
+    if null.family and alternative.family:
+        opening = ("The law of ", t, " is ", null.describe(), " against ", alternative.describe(), ". ")
+    if t != contest.statistic:
+        workings.cite(t, contest.statistic, "The ratio depends on the data only through")
+    for slope in (run.slope for run in contest.runs):
+        ratio, inside = alternative.density / null.density, facts.inside(t, slope.span)
+        if is_short(ratio, slope.formula) and is_closed(sp.Tuple(slope.span.lower, slope.span.upper)):
+            workings.under(inside)
+            where = (" for ", sp.And(*slope.span.bounds(t))) if len(contest.runs) > 1 else ()
+            reason = (f"The log of the ratio {'rises' if slope.direction > 0 else 'falls'} with ", t, *where, ":")
+            derivation.equate(sp.log(ratio, evaluate=False), tidy(slope.formula, inside), *opening, *reason)
+            opening = ()
+    for tie in contest.ties if len(contest.ties) <= _MOST_TOLD else ():
+        names: Named = {}
+        place = _events(replace(contest, statistic=t), tie.spans, names, facts)
+        workings.cite(RATIO, tie.ratio, *opening, *(("On a further set",) if names else ("Where ", *place)))
+        opening = ()
     workings.under(facts)
 
 
