@@ -227,10 +227,8 @@ def main() -> None:
         (ours, value), (theirs, other) = (in_a_fork(partial(route, name)) for route in (by_derive, by_hand))
         solved = other is not None and abs(other - value) < 1e-12 * abs(value)
         rows.append((ours, theirs, solved))
-        print(
-            f"{name:24}{ours:8.3f}s{theirs:9.3f}s{'' if solved else '  no answer' if other is None else '  WRONG'}",
-            flush=True,
-        )
+        remark = "" if solved else "  no answer" if other is None else "  WRONG"
+        print(f"{name:24}{ours:8.3f}s{theirs:9.3f}s{remark}", flush=True)
     times = [ours for ours, _, _ in rows]
     ours, theirs = (sum(row[column] for row in rows if row[2]) for column in (0, 1))
     print(f"\nderive: median {statistics.median(times):.3f} s, slowest {max(times):.2f} s, on {len(rows)} problems")

@@ -55,7 +55,14 @@ class Inquiry:
 
     def event(self, position: int = 0) -> sp.Basic:
         node = self.arguments[position]
-        return self._about_unknowns(node, self.reader.condition(node))
+        event = self._about_unknowns(node, self.reader.condition(node))
+        # The k of X = k is a whole number where X is one.
+        counts = {own.symbol for own in self.statement.model if getattr(own.distribution.support, "integers", False)}
+        sides = [set(equation.args) - counts for equation in event.atoms(sp.Eq) if counts & set(equation.args)]
+        self.facts = self.facts.assuming(
+            integers=(own for side in sides for own in side if own.is_Symbol and own not in self.statement.parameters)
+        )
+        return event
 
     def _about_unknowns(self, node: Node, expression: sp.Basic) -> sp.Basic:
         unknowns = [name.name for name in self.statement.parameters] + [

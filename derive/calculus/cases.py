@@ -15,7 +15,7 @@ from derive.calculus.failures import DoesNotExist, Undecided, Unexplored
 from derive.numerics import Root
 
 Result = TypeVar("Result")
-_DEEPEST = 9
+_DEEPEST = 12
 
 
 @dataclass(frozen=True)
@@ -29,22 +29,30 @@ def by_cases(
 ) -> list[Case[Result]]:
     """Cases that cover all that the facts allow. With `about`, only conditions on those symbols are taken up."""
 
-    def branch(conditions: tuple[sp.Basic, ...], known: Facts) -> list[Case[Result]]:
+    def branch(conditions: tuple[sp.Basic, ...], known: Facts, steps: int) -> list[Case[Result]]:
         try:
             return [Case(conditions, work(known))]
         except DoesNotExist as absence:
-            return [Case(conditions, absence)]
+            return [Case(conditions, absence if _is_possible(conditions, known) else Unexplored())]
         except Undecided as question:
             asked = question.condition
-            if conditions and not known.examples(set().union(*(own.free_symbols for own in conditions)), 1):
+            if not _is_possible(conditions, known):
                 return [Case(conditions, Unexplored())]
-            if len(conditions) == _DEEPEST or (about is not None and asked.free_symbols.isdisjoint(about)):
+            if steps == _DEEPEST or (about is not None and asked.free_symbols.isdisjoint(about)):
                 raise
         plain = readable(asked, known)
-        sides = ((plain, asked), (sp.Not(plain), sp.Not(asked)))
-        return [case for side in sides for case in branch((*conditions, side[0]), known.assuming(*side))]
+        sides = {True: (plain, asked), False: (sp.Not(plain), sp.Not(asked))}
+        if (outcome := known.decide(plain)) is not None:
+            return branch(conditions, known.assuming(*sides[outcome]), steps + 1)
+        return [
+            case for side in sides.values() for case in branch((*conditions, side[0]), known.assuming(*side), steps + 1)
+        ]
 
-    return branch((), facts)
+    return branch((), facts, 0)
+
+
+def _is_possible(conditions: tuple[sp.Basic, ...], facts: Facts) -> bool:
+    return not conditions or bool(facts.examples(set().union(*(own.free_symbols for own in conditions)), 1))
 
 
 def formula_by_cases(work: Callable[[Facts], sp.Expr], facts: Facts, about: Collection[sp.Symbol]) -> sp.Expr:

@@ -24,6 +24,8 @@ def readable(condition: sp.Basic, facts: Facts) -> sp.Basic:
         return condition
     if (by_trial := _by_trial(condition, facts)) is not None:
         return by_trial
+    if (sharp := facts.sharpened(condition)).is_Relational:
+        condition = sharp
     top, bottom = tidy(condition.lhs - condition.rhs, facts).as_numer_denom()
     difference = sp.S.One
     for factor in (*sp.Mul.make_args(sp.factor_terms(top)), *(1 / part for part in sp.Mul.make_args(bottom))):
@@ -62,7 +64,7 @@ def _by_trial(condition: sp.Basic, facts: Facts) -> sp.Basic | None:
     return k <= allowed[changes[0] - 1] if outcomes[0] else k >= allowed[changes[0]]
 
 
-def _solved(difference: sp.Expr, facts: Facts) -> tuple[sp.Symbol, sp.Expr, bool] | None:
+def _solved(difference: sp.Expr, facts: Facts) -> tuple[sp.Expr, sp.Expr, bool] | None:
     """A symbol in which the difference changes sign just once, where, and whether upwards. Data come first."""
     symbols = difference.free_symbols - facts.values.keys()
     inner = set().union(*(power.exp.free_symbols for power in difference.atoms(sp.Pow, sp.exp)))
@@ -72,14 +74,15 @@ def _solved(difference: sp.Expr, facts: Facts) -> tuple[sp.Symbol, sp.Expr, bool
         except (NoClosedForm, Undecided):
             continue
         examples = facts.examples(symbols, 3)
-        if len(zeros) == 1 and examples:
-            threshold = tidy(zeros[0], facts)
+        is_even = len(zeros) == 2 and sp.Add(*zeros) == 0 and difference.xreplace({name: -name}) == difference
+        if (len(zeros) == 1 or is_even) and examples:
+            threshold = tidy(abs(zeros[0]) if is_even else zeros[0], facts)
             sides = {
                 tuple(certain_sign(difference.xreplace({name: threshold + step}), point) for step in (-_NUDGE, _NUDGE))
                 for point in examples
             }
             if sides in ({(-1, 1)}, {(1, -1)}):
-                return name, threshold, sides == {(-1, 1)}
+                return abs(name) if is_even else name, threshold, sides == {(-1, 1)}
     return None
 
 

@@ -51,8 +51,8 @@ class Facts:
     def assuming(self, *conditions: sp.Basic, integers: Iterable[sp.Symbol] = ()) -> Facts:
         whole = replace(self, integers=self.integers.union(integers))
         parts = (part for condition in conditions for part in sp.And.make_args(condition))
-        earlier = self.conditions if whole.integers == self.integers else map(whole._sharpened, self.conditions)
-        known = dict.fromkeys((*earlier, *map(whole._sharpened, parts)))
+        earlier = self.conditions if whole.integers == self.integers else map(whole.sharpened, self.conditions)
+        known = dict.fromkeys((*earlier, *map(whole.sharpened, parts)))
         return replace(whole, conditions=tuple(fact for fact in known if fact is not sp.true))
 
     def inside(self, variable: sp.Symbol, domain: Domain) -> Facts:
@@ -114,7 +114,7 @@ class Facts:
             return None if sign is None else relation_holds(condition, sign)
         if (written := self.written_out(condition)) != condition:
             return self.decide(written)
-        return _decide(self.bearing_on(condition.free_symbols), self._sharpened(condition))
+        return _decide(self.bearing_on(condition.free_symbols), self.sharpened(condition))
 
     def holds(self, condition: sp.Basic) -> bool:
         """Like `decide`, but an open question raises Undecided."""
@@ -154,12 +154,15 @@ class Facts:
             return -self.holds(relation(expression, "<"))
         return 1 if self.holds(relation(expression, ">")) else -self.holds(relation(expression, "<"))
 
-    def _sharpened(self, condition: sp.Basic) -> sp.Basic:
-        """Among integers, a < b says that a + 1 <= b."""
-        strict = isinstance(condition, sp.Lt | sp.Gt) and condition.free_symbols <= self.integers
-        if strict and self.is_integer(condition.gts - condition.lts):
-            return condition.lts + 1 <= condition.gts
-        return condition
+    def sharpened(self, condition: sp.Basic) -> sp.Basic:
+        """Among integers, a < b says that a + 1 <= b, and a <= 5/2 that a <= 2."""
+        if not hasattr(condition, "lts") or not condition.free_symbols <= self.integers:
+            return condition
+        margin, whole = (condition.gts - condition.lts).as_coeff_Add()
+        is_strict = isinstance(condition, sp.Lt | sp.Gt)
+        if not margin.is_Rational or not self.is_integer(whole) or (margin.is_Integer and not is_strict):
+            return condition
+        return condition.lts + margin - (sp.ceiling(margin) - 1 if is_strict else sp.floor(margin)) <= condition.gts
 
     def bearing_on(self, symbols: Iterable[sp.Symbol]) -> Facts:
         """The facts that are linked to these symbols, directly or through others."""
@@ -191,7 +194,7 @@ def _numeric_sign(expression: sp.Expr, named: tuple[tuple[sp.Symbol, sp.Expr], .
 def _decide(facts: Facts, condition: sp.Basic) -> bool | None:
     if not isinstance(condition, sp.Rel):
         return bool(condition)
-    opposite = facts._sharpened(condition.negated)
+    opposite = facts.sharpened(condition.negated)
     for outcome, claim in ((True, condition), (False, opposite)):
         if claim in facts.conditions or _proves(facts, claim):
             return outcome

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from dataclasses import dataclass
 
 import sympy as sp
@@ -83,7 +83,8 @@ def closed_sum(term: sp.Expr, k: sp.Symbol, span: Interval, facts: Facts) -> sp.
     if not rest.has(k):
         return rest * sp.summation(sp.expand(polynomial), (k, span.lower, span.upper))
     if (ratio := ratio_of(rest, k)) is not None:
-        return _hypergeometric(polynomial, rest, ratio, k, span, facts)
+        value = _hypergeometric(polynomial, rest, ratio, k, span, facts)
+        return _between_tails(rest, ratio, k, span, facts) if value is None and polynomial == 1 else value
     parts = multiplied_out(term, k)
     if not 1 < len(parts) <= _LONGEST_HEAD:
         return None
@@ -159,6 +160,31 @@ def _hypergeometric(
     return rest.xreplace({k: start}) * total - sp.Add(*((polynomial * rest).xreplace({k: j}) for j in outside))
 
 
+def _between_tails(term: sp.Expr, ratio: Ratio, k: sp.Symbol, span: Interval, facts: Facts) -> sp.Expr | None:
+    """Part of a Poisson, binomial or negative binomial series, as incomplete gamma or beta functions."""
+    if len(ratio.below) != 1 or len(ratio.above) > 1 or not facts.is_integer(origin := 1 - ratio.below[0]):
+        return None
+    z, above = ratio.z, [a + origin for a in ratio.above]
+    is_binomial = bool(above) and facts.is_positive(-z)
+    if not facts.decide(relation(span.lower - origin, ">=")) or not (is_binomial or facts.is_positive(z)):
+        return None
+    if above and not is_binomial and not (facts.is_positive(1 - z) and facts.is_positive(above[0])):
+        return None
+
+    def share_from(count: sp.Expr) -> sp.Expr:
+        if count == oo or (is_binomial and facts.holds(relation(count + above[0], ">"))):
+            return sp.S.Zero
+        if not facts.holds(relation(count, ">")):
+            return sp.S.One
+        if not above:
+            return sp.lowergamma(Held(count) if count.is_Rational else count, z) / gamma(count)
+        other, point = (1 - above[0] - count, z / (z - 1)) if is_binomial else (above[0], z)
+        return sp.betainc_regularized(count, other, 0, point)
+
+    whole = term.xreplace({k: origin}) * (sp.factor(1 - z) ** -above[0] if above else sp.exp(z))
+    return whole * (share_from(span.lower - origin) - share_from(span.upper + 1 - origin))
+
+
 def _falling_basis(polynomial: sp.Expr, k: sp.Symbol, start: sp.Expr) -> list[tuple[int, sp.Expr]]:
     """The weight of each j (j-1) ... (j-order+1), where k = start + j."""
     j = sp.Dummy()
@@ -178,10 +204,7 @@ def _geometric(polynomial: sp.Expr, rest: sp.Expr, z: sp.Expr, k: sp.Symbol, sta
 
 def _series(above: list[sp.Expr], below: list[sp.Expr], z: sp.Expr, ends: bool, facts: Facts) -> sp.Expr | None:
     """The exponential and binomial series, and those of Gauss and of Chu and Vandermonde."""
-    for shared in [a for a in above if a in below]:
-        if shared in below:
-            above.remove(shared)
-            below.remove(shared)
+    above, below = (list((Counter(own) - Counter(other)).elements()) for own, other in ((above, below), (below, above)))
     if not above and not below:
         return sp.exp(z)
     if len(above) == 1 and not below:

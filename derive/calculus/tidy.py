@@ -143,7 +143,7 @@ def shifted_gammas(expression: sp.Expr) -> sp.Expr:
 
 
 def _shorter(expression: sp.Expr) -> sp.Expr:
-    if expression.is_Atom:
+    if all(term.as_coeff_Mul()[1].is_Atom for term in sp.Add.make_args(expression)):
         return expression
     generic, restore = _as_rational_function(expression)
     return min(restore(sp.factor(generic)), expression, key=size)
@@ -212,6 +212,8 @@ def _as_rational_function(expression: sp.Expr) -> tuple[sp.Expr, Callable[[sp.Ex
     meanings = {symbol: part for part, symbol in names.items()}
 
     def restore(form: sp.Expr) -> sp.Expr:
+        if not any(part.is_Pow or isinstance(part, sp.exp) for part in names):
+            return form.xreplace(meanings)
         merged = sp.powsimp(form.xreplace(meanings), combine="exp", deep=True)
         fractional = [power for power in merged.atoms(sp.Pow) if power.exp.is_Add and not power.exp.is_polynomial()]
         return merged.xreplace({power: power.base ** sp.factor(power.exp) for power in fractional})

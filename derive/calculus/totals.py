@@ -15,6 +15,7 @@ from derive.calculus.integrals import closed_integral
 from derive.calculus.pieces import Piece, cut, smooth_pieces
 from derive.calculus.series import closed_sum
 from derive.calculus.shapes import is_count, monic_factors
+from derive.calculus.symmetry import mirror_point
 from derive.calculus.tidy import is_closed, signed_symbols, size, tidy
 from derive.calculus.unevaluated import unevaluated
 from derive.calculus.zeros import degree_bound, ordered_inside
@@ -90,6 +91,8 @@ def _piece_total(piece: Piece, x: sp.Symbol, facts: Facts, thorough: bool) -> sp
     constant, term = piece.formula.as_independent(x, as_Add=False)
     if span.integers and (written := _written_out(term, x, span, facts, _FEW_TERMS)) is not None:
         return constant * written
+    if span.integers and span.lower.is_Integer and _is_infinite_at(term, x, span.lower):
+        raise Infinite
     if not (span.lower.is_infinite or span.upper.is_infinite or facts.is_number(span.upper - span.lower)):
         facts = facts.assuming(span.lower <= span.upper if span.integers else span.lower < span.upper)
     closed = closed_sum if span.integers else closed_integral
@@ -104,6 +107,14 @@ def _piece_total(piece: Piece, x: sp.Symbol, facts: Facts, thorough: bool) -> sp
         if guess is not None and _is_confirmed(guess := tidy(guess, facts), unevaluated(term, x, span), facts):
             return constant * guess
     return constant * _without_formula(Piece(span, term), x, facts)
+
+
+def _is_infinite_at(term: sp.Expr, k: sp.Symbol, member: sp.Expr) -> bool:
+    try:
+        value = substitute(term, {k: member})
+    except TooLarge:
+        return False
+    return is_closed(value) and value.has(sp.zoo, sp.oo) and not value.has(sp.Piecewise)
 
 
 def _is_confirmed(guess: sp.Expr, definition: sp.Expr, facts: Facts) -> bool:
@@ -129,9 +140,8 @@ def _without_formula(piece: Piece, x: sp.Symbol, facts: Facts) -> sp.Expr:
         examples = facts.examples(definition.free_symbols, 3)
         if examples and all(diverges(definition, point) for point in examples):
             raise Infinite
-    if span.lower == -span.upper and facts.equal(term.xreplace({x: -x}), -term):
-        # Zero by symmetry, provided that each half is finite.
-        half = unevaluated(term, x, Interval(sp.S.Zero, span.upper, integers=span.integers))
+    if not span.integers and is_closed(term) and (centre := mirror_point(term, x, span, -1, facts)) is not None:
+        half = unevaluated(term, x, Interval(centre, span.upper))  # which has to be finite
         if all(approximate(half, point, 20) is not None for point in facts.examples(half.free_symbols, 1)):
             return sp.S.Zero
     return definition

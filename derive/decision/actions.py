@@ -9,6 +9,7 @@ import sympy as sp
 
 from derive.calculus.branches import settled
 from derive.calculus.extrema import Peak, highest
+from derive.calculus.facts import Facts
 from derive.calculus.failures import DoesNotExist, Infinite, NoClosedForm
 from derive.calculus.pieces import floor_of
 from derive.calculus.tidy import tidy
@@ -43,7 +44,9 @@ def bayes_action(belief: Belief, target: sp.Expr, loss: Loss, actions: Domain | 
     if loss.name == "formula":
         found = minimise_formula(belief, loss.formula(target), target, whole, workings)
     else:
-        found = _clipped(_named_action(belief, target, loss, workings), whole, belief, workings)
+        found = _named_action(belief, target, loss, workings)
+        if whole is not None and not belief.hull.decide(sp.And(*whole.bounds(target))):
+            found = _clipped(found, whole, belief.facts, workings)
     if actions is None or not actions.integers:
         return found
     if not found.alone:
@@ -93,11 +96,9 @@ def _note_if_infinite(belief: Belief, weight: sp.Expr, workings: Workings) -> No
         workings.note("The expectation of ", belief.size_of(weight), " is infinite. ", ALL_INFINITE)
 
 
-def _clipped(found: Optimum, actions: Interval | None, belief: Belief, workings: Workings) -> Optimum:
+def _clipped(found: Optimum, actions: Interval, facts: Facts, workings: Workings) -> Optimum:
     """A convex expected loss is least at the allowed action nearest to its minimum."""
-    if actions is None:
-        return found
-    facts, (lower, upper) = belief.facts, found.spans[0]
+    lower, upper = found.spans[0]
     is_below = facts.at_most(upper, actions.lower)
     if is_below or facts.at_most(actions.upper, lower):
         end, is_open = (actions.lower, actions.lower_open) if is_below else (actions.upper, actions.upper_open)

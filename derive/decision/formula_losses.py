@@ -21,8 +21,9 @@ from derive.core.domains import Interval
 from derive.core.errors import InputError
 from derive.notation.labels import Label
 from derive.numerics import Root
+from derive.posterior.marginal import Marginal
 from derive.posterior.posterior import Belief
-from derive.posterior.quantiles import Optimum, optimum_among, quantile
+from derive.posterior.quantiles import Optimum, centre_of, optimum_among, quantile
 from derive.posterior.summaries import defining, expectation, law_of, quantile_of
 from derive.posterior.workings import Workings
 from derive.statement.losses import ACTION
@@ -210,8 +211,24 @@ def _slopes(piece: Piece, facts: Facts, belief: Belief, loss: sp.Expr, target: s
         and not loss.has(sp.Piecewise, sp.Abs, sp.Max, sp.Min)
         and belief.hull.inside(ACTION, span).is_positive(loss.diff(ACTION, 2))
     )
-    parts = cut(span, [Root(slope, ACTION, left[0], right[0]) for left, right in changes])
+    centre = _centre_of_symmetry(law, loss, target, belief)
+    parts = cut(span, [_turning_point(slope, left[0], right[0], centre) for left, right in changes])
     return [Slope(part, piece.formula, direction, is_convex) for part, direction in zip(parts, directions, strict=True)]
+
+
+def _centre_of_symmetry(law: Marginal, loss: sp.Expr, target: sp.Expr, belief: Belief) -> sp.Expr | None:
+    """A loss that is even in the error has a turning point at the centre of a symmetric law."""
+    error = sp.Dummy(real=True)
+    above, below = (loss.xreplace({ACTION: target + side * error}) for side in (1, -1))
+    return centre_of(law) if not above.has(*belief.variables) and belief.facts.equal(above, below) else None
+
+
+def _turning_point(slope: sp.Expr, left: sp.Rational, right: sp.Rational, centre: sp.Expr | None) -> sp.Expr:
+    return (
+        centre
+        if centre is not None and centre.is_Rational and left < centre < right
+        else Root(slope, ACTION, left, right)
+    )
 
 
 def _show_minimum(pieces: list[Piece], point: sp.Expr, facts: Facts, workings: Workings) -> None:

@@ -32,6 +32,27 @@ def risk(
     statement: Statement, loss: sp.Expr, at: Mapping[sp.Symbol, sp.Expr], facts: Facts, workings: Workings
 ) -> sp.Expr:
     """`loss` is a formula in the parameters, and in the model's variables, their draws X1, X2, ... and statistics."""
+    loss, laws, facts = _over_the_data(statement, loss, at, facts)
+    cells = refined(cells_of(laws), facts)
+    try:
+        value = tidy(integral(cells, loss, facts), facts)
+    except Infinite:
+        raise Infinite("The risk is infinite.") from None
+    if value.has(sp.nan, sp.zoo) or (is_closed(value) and value.has(sp.oo)):
+        raise DoesNotExist(
+            "The rule or its loss is undefined or infinite for data that can occur, so there is no finite risk."
+        )
+    statistics = (law for law in laws if law.family and law.variable.name.islower())
+    named = [word for law in statistics for word in (", where the statistic ", law.variable, " is ", law.describe())]
+    reason = "The risk is the expected loss over the data" if laws else "From the moments of one draw, the risk is"
+    workings.work_out(risk_label(statement, at), workings.integral(cells, loss, facts), value, reason, *named)
+    return facts.spelled_out(value)
+
+
+def _over_the_data(
+    statement: Statement, loss: sp.Expr, at: Mapping[sp.Symbol, sp.Expr], facts: Facts
+) -> tuple[sp.Expr, list[Distribution], Facts]:
+    """A formula with the loss's expectation, in variables whose laws are known; those laws; and any named numbers."""
     loss, laws = substitute(loss, at), []
     names = Names(symbols_in(statement) | loss.free_symbols)
     for variable in statement.model:
@@ -51,9 +72,7 @@ def risk(
             else:
                 statistics = ", ".join(sorted(map(str, sample.statistics_in(loss))))
                 raise InputError(f"the risk needs the law of {statistics}, which is not known for this model")
-    return _expected_loss(
-        loss, [names.within(law) for law in laws], facts.naming(names.values), statement, at, workings
-    )
+    return loss, [names.within(law) for law in laws], facts.naming(names.values)
 
 
 def _draws_in(loss: sp.Expr, variable: Variable, sample: Sample) -> list[sp.Symbol]:
@@ -75,48 +94,30 @@ def _draws_in(loss: sp.Expr, variable: Variable, sample: Sample) -> list[sp.Symb
     return draws or ([variable.symbol] if bare and not loss.has(Statistic) else [])
 
 
-def _expected_loss(
-    loss: sp.Expr,
-    laws: list[Distribution],
-    facts: Facts,
-    statement: Statement,
-    at: Mapping[sp.Symbol, sp.Expr],
-    workings: Workings,
-) -> sp.Expr:
-    cells = refined(cells_of(laws), facts)
-    try:
-        value = tidy(integral(cells, loss, facts), facts)
-    except Infinite:
-        raise Infinite("The risk is infinite.") from None
-    if value.has(sp.nan, sp.zoo) or (is_closed(value) and value.has(sp.oo)):
-        raise DoesNotExist(
-            "The rule or its loss is undefined or infinite for data that can occur, so there is no finite risk."
-        )
-    statistics = (law for law in laws if law.family and law.variable.name.islower())
-    named = [word for law in statistics for word in (", where the statistic ", law.variable, " is ", law.describe())]
-    reason = "The risk is the expected loss over the data" if laws else "From the moments of one draw, the risk is"
-    workings.work_out(risk_label(statement, at), workings.integral(cells, loss, facts), value, reason, *named)
-    return facts.spelled_out(value)
-
-
 def risk_label(statement: Statement, at: Mapping[sp.Symbol, sp.Expr]) -> sp.Expr:
     return Label(function_of("R", len(statement.parameters)), *(at.get(name, name) for name in statement.parameters))
 
 
 def bayes_risk(statement: Statement, loss: sp.Expr, prior: Belief, workings: Workings) -> sp.Expr:
-    cells = (
-        replace(cell, density=cell.density * _risk_in(cell, statement, loss, prior.facts, workings))
-        for cell in prior.cells
-    )
-    weighted = replace(prior, cells=tuple(cells))
+    cells: list[Cell] = []
+    facts = prior.facts
+    for cell in prior.cells:
+        function = _risk_in(cell, statement, loss, facts, workings)
+        if is_closed(function) or not cell.ranges:
+            cells.append(replace(cell, density=cell.density * function))
+            continue
+        # With no formula for the risk, integrating over the parameter first may still give one.
+        own, laws, known = _over_the_data(statement, loss, dict(cell.at), cell.inside(facts))
+        facts = facts.naming(known.values)
+        cells += [part.times(own) for part in refined(cells_of(laws, [cell]), facts)]
+    weighted = Belief(tuple(cells), prior.normaliser, facts)
     try:
-        value = tidy(weighted.mass() / prior.normaliser, prior.facts)
+        value = tidy(weighted.mass() / prior.normaliser, facts)
     except Infinite:
         raise Infinite("The Bayes risk is infinite.") from None
-    workings.work_out(
-        Label("r"), defining(weighted, sp.S.One, workings), value, "The Bayes risk is the prior's average of the risk"
-    )
-    return value
+    reason = "The Bayes risk is the prior's average of the risk"
+    workings.work_out(Label("r"), defining(weighted, sp.S.One, workings), value, reason)
+    return facts.spelled_out(value)
 
 
 def _risk_in(cell: Cell, statement: Statement, loss: sp.Expr, facts: Facts, workings: Workings) -> sp.Expr:

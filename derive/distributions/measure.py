@@ -77,8 +77,9 @@ class Cell:
         return term
 
 
-def cells_of(laws: Iterable[Distribution]) -> list[Cell]:
-    cells = [Cell()]
+def cells_of(laws: Iterable[Distribution], given: Iterable[Cell] = (Cell(),)) -> list[Cell]:
+    """The joint law, each law being given the cells' variables and the laws before it."""
+    cells = list(given)
     for law in laws:
         cells = [larger for cell in cells for larger in cell.with_law(law.density, law)]
     return cells

@@ -13,6 +13,7 @@ from derive.calculus.extrema import Slope, integer_peaks, slopes
 from derive.calculus.facts import Facts
 from derive.calculus.failures import NoClosedForm
 from derive.calculus.limits import limit_at
+from derive.calculus.logarithms import log_of
 from derive.calculus.unevaluated import unevaluated
 from derive.core.domains import Interval
 from derive.core.errors import InputError
@@ -115,8 +116,9 @@ def _heights(stretch: Slope, x: sp.Symbol, facts: Facts) -> tuple[sp.Expr, ...]:
 
 
 def _crossing(stretch: Slope, height: sp.Expr, x: sp.Symbol) -> sp.Expr:
+    """In logarithms, since a trial point far out in a tail has a density too small to compute with."""
     y = sp.Dummy(x.name, real=True)
-    return Root(sp.log(stretch.formula.xreplace({x: y}) / height), y, stretch.span.lower, stretch.span.upper)
+    return Root(log_of(stretch.formula.xreplace({x: y})) - log_of(height), y, stretch.span.lower, stretch.span.upper)
 
 
 def _point_at(stretch: Slope, height: sp.Expr, x: sp.Symbol, facts: Facts) -> sp.Expr:

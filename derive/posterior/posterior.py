@@ -15,7 +15,7 @@ from derive.calculus.tidy import tidy
 from derive.core.domains import Points
 from derive.core.errors import InputError
 from derive.distributions.distribution import Distribution
-from derive.distributions.measure import Cell, integral, refined
+from derive.distributions.measure import Cell, cells_of, integral, refined
 from derive.distributions.sample_statistics import Sample, by_law
 from derive.distributions.validity import require_nonnegative
 from derive.notation.statistics import Statistic
@@ -116,8 +116,7 @@ class Posterior:
                 if (found := by_law(formula, sample, taken, cells[0].inside(self.facts))) is None:
                     raise InputError(f"the law of the statistic in {formula} is not known for this model")
                 formula, laws = found
-            for law in laws:
-                cells = [larger for cell in cells for larger in cell.with_law(law.density, law)]
+            cells = cells_of(laws, cells)
         if tuple(cells) == self.belief.cells:
             return formula, self.belief
         return formula, replace(self.belief, cells=tuple(refined(cells, self.facts)))

@@ -13,10 +13,11 @@ from derive.calculus.extrema import Peak, highest, integer_peaks, local_peaks, s
 from derive.calculus.facts import Facts
 from derive.calculus.failures import DoesNotExist, NoClosedForm, Undecided
 from derive.calculus.pieces import Piece, cut, smooth_pieces
+from derive.calculus.symmetry import mirror_point
 from derive.calculus.tidy import is_closed, size, tidy
 from derive.calculus.totals import total
 from derive.calculus.unevaluated import unevaluated
-from derive.calculus.zeros import closed_zeros, degree_bound, ordered_inside
+from derive.calculus.zeros import closed_zeros, ordered_inside
 from derive.core.domains import Interval
 from derive.core.errors import OutOfTime
 from derive.core.timelimit import within
@@ -111,32 +112,19 @@ def centre_of(law: Marginal) -> sp.Expr | None:
     x, facts = law.variable, law.facts
     if law.atoms or law.discrete:
         return None
-    first, last = law.pieces[0], law.pieces[-1]
-    if not (first.span.lower.is_infinite or last.span.upper.is_infinite):
-        centre = (first.span.lower + last.span.upper) / 2
-    elif not (first.span.lower.is_infinite and last.span.upper.is_infinite):
-        return None
-    elif len(law.pieces) > 1:
-        centre = (first.span.upper + last.span.lower) / 2
-    elif (family := law.family) and family.family in _SYMMETRIC:
+    if (family := law.family) and family.family in _SYMMETRIC:
         return family.arguments[_SYMMETRIC[family.family]]
-    else:
-        centre = _likely_centre(first.formula, x)
+    first, last = law.pieces[0], law.pieces[-1]
+    if first is last:
+        return mirror_point(first.formula, x, first.span, 1, facts)
+    centre = (first.span.upper + last.span.lower) / 2
     for piece, mirror in zip(law.pieces, reversed(law.pieces), strict=True):
         reflected = mirror.formula.xreplace({x: 2 * centre - x})
         if not facts.equal(piece.span.lower, 2 * centre - mirror.span.upper):
             return None
-        if not facts.inside(x, piece.span).decide(sp.Eq(piece.formula, reflected, evaluate=False)):
+        if not facts.inside(x, piece.span).equal(piece.formula, reflected):
             return None
     return centre
-
-
-def _likely_centre(formula: sp.Expr, x: sp.Symbol) -> sp.Expr:
-    """Midway between the outermost centres of its linear and quadratic parts."""
-    parts = (part for part in formula.atoms(sp.Add) if part.is_polynomial(x) and degree_bound(part, x) in (1, 2))
-    polynomials = [sp.Poly(part, x) for part in parts]
-    centres = {-own.nth(own.degree() - 1) / (own.degree() * own.LC()) for own in polynomials if own.degree() > 0}
-    return (sp.Min(*centres) + sp.Max(*centres)) / 2 if centres else sp.S.Zero
 
 
 def mass_below(piece: Piece, x: sp.Symbol, y: sp.Symbol, facts: Facts) -> sp.Expr:

@@ -123,6 +123,19 @@ def test_ties_are_reported(keys, ask, tie):
     assert tie in note
 
 
+def test_a_case_that_cannot_occur_does_not_make_a_mean_infinite():
+    priors = ["a ~ density(1/a, a > 0)", "b ~ density(1/b, b > 0)"]
+    answer = Problem(model="X ~ Pareto(a, b)", prior=priors, data="X = [2, 3, 5, 7]").ask("mean(b)")
+    rate = mpmath.log(210 / 16)  # the shape is Gamma(3, rate), and given it the scale's mean is 2 · 4a/(4a + 1)
+    expected = mpmath.quad(lambda a: 8 * a / (4 * a + 1) * a**2 * mpmath.exp(-rate * a), [0, mpmath.inf]) * rate**3 / 2
+    assert float(answer) == pytest.approx(float(expected))
+
+
+@pytest.mark.parametrize("ask", ["mean(t - 1)", "median(t - 1)", "estimate(t - 1)"])
+def test_symmetry_gives_an_exact_zero(ask):
+    assert Problem(model="X ~ Normal(mean=t, sd=1)", prior="t ~ Cauchy(1, 1)", data="X = 1").ask(ask).exact == 0
+
+
 def test_a_formula_that_needs_a_condition_says_so():
     answer = Problem(prior="t ~ InverseGamma(a, b)").ask("mean(t)")
     a, b = sp.symbols("a b")

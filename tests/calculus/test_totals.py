@@ -58,6 +58,8 @@ def test_integrals_have_closed_forms_that_match_quadrature(term, lower, upper, b
         ("x^2 a(1 - a)^(x - 1)", "1", "oo", "(2 - a)/a^2"),
         ("a(1 - a)^(x - 1)", "1", "n", "1 - (1 - a)^n"),
         ("a^x/x! if x > 2 else 0", "0", "oo", "exp(a) - 1 - a - a^2/2"),
+        ("a^x/x!", "n", "oo", "exp(a) - " + " - ".join(f"a^{j}/{j}!" for j in range(9))),
+        ("binomial(2n, x) a^x", "0", "n", " + ".join(f"binomial(18, {j})*a^{j}" for j in range(10))),
         ("1/(x(x + 1))", "4", "oo", "1/4"),
         ("x^-2", "1", "oo", "pi^2/6"),
         ("x binomial(n, x) gamma(x + a) gamma(n - x + 1)", "0", "n", "n a gamma(a) gamma(a + 1 + n)/gamma(a + 2)"),
