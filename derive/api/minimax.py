@@ -14,7 +14,7 @@ from derive.checking.claims import Claim, Relation
 from derive.checking.steps import Prose, Step
 from derive.core.domains import Points
 from derive.core.values import Status, Value
-from derive.minimax.estimators import estimator_of
+from derive.minimax.estimators import estimator_of, stated_choices
 from derive.minimax.game import Choice, Game, Optimum, game_of
 from derive.minimax.solver import Progress, solve_game
 from derive.minimax.symbols import Letters, Pair, with_numbers
@@ -73,7 +73,7 @@ class MinimaxSolution(Presentable):
     @property
     def choices(self) -> list[Choice]:
         """The rule as a table, where it chooses among finitely many actions."""
-        return list(self.optimum.choices) if self.optimum else []
+        return stated_choices(self.game, self.optimum) if self.optimum else []
 
     @cached_property
     def steps(self) -> list[Step]:
@@ -138,22 +138,14 @@ class MinimaxSolution(Presentable):
     @property
     def _statistic(self) -> sp.Expr:
         experiment = self.game.experiment
-        statistic = with_numbers(
-            experiment.reduction.statistic_of(experiment.name), {experiment.reduction.size: experiment.size}
-        )
+        statistic = with_numbers(experiment.reduction.statistic_of(experiment.name), experiment.letters)
         return abs(statistic) if self.choices and experiment.template.is_folded else statistic
 
     def _problem(self) -> Prose:
         game, experiment, space = self.game, self.game.experiment, self.game.space
-        law = experiment.reduction.model.describe()
+        law = experiment.model.describe()
         size = () if experiment.size == 1 else (", and is drawn ", experiment.size, " times independently")
-        noun = (
-            "law"
-            if experiment.reduction.model.family
-            else "mass"
-            if experiment.template.support.integers
-            else "density"
-        )
+        noun = "law" if experiment.model.family else "mass" if experiment.model.discrete else "density"
         if isinstance(space, Points):
             between: Prose = ("lies in ", sp.FiniteSet(*space.values))
         else:
@@ -185,7 +177,7 @@ class MinimaxSolution(Presentable):
         game, reduction = self.game, self.game.experiment.reduction
         x, statistic = reduction.law.variable, self._statistic
         where = (", where ", x, " is the value of ", statistic) if reduction.kind else ()
-        rule = sp.Function("delta")(x)
+        rule, letters = sp.Function("delta")(x), game.experiment.letters
         if self.choices:
             yield Paragraph(("The minimax rule, by the value of ", statistic, ":"))
             rows = ((c.lower or "lowest", c.upper or "highest", c.action, c.chance) for c in self.choices)
@@ -193,9 +185,8 @@ class MinimaxSolution(Presentable):
             yield Listing(("from", "to", "action", "with chance")[:columns], tuple(row[:columns] for row in rows))
         elif self._is_a_contest:
             pair = Pair.of(game, Letters(game)).for_display()
-            named = reduction.size != game.experiment.size and reduction.size not in pair.values
-            size = (" and ", sp.Eq(reduction.size, game.experiment.size, evaluate=False)) * named
-            label = ("Minimax estimator, with ", sp.Eq(pair.weight, pair.best_weight, evaluate=False), *size, *where)
+            given = {pair.weight: pair.best_weight} | {k: v for k, v in letters.items() if k not in pair.values}
+            label = ("Minimax estimator", *_with(given), *where)
             yield Formula(Claim(rule, Relation.EQUAL, pair.estimator(pair.weight)), label)
         elif self.optimum and self.optimum.rule is not None:
             yield Formula(Claim(rule, Relation.EQUAL, self.optimum.rule), ("Minimax estimator", *where))
@@ -207,9 +198,6 @@ class MinimaxSolution(Presentable):
                 Claim(rule, Relation.EQUAL, notation.estimator(game.mean_loss)),
                 ("Minimax estimator, the Bayes rule of that prior", *where),
             )
-            size = (" with ", sp.Eq(reduction.size, game.experiment.size, evaluate=False)) * (
-                reduction.size != game.experiment.size
-            )
             support = (
                 ()
                 if game.experiment.template.has_fixed_support
@@ -217,8 +205,13 @@ class MinimaxSolution(Presentable):
             )
             yield Formula(
                 Claim(notation.density(x, game.parameter), Relation.EQUAL, reduction.law.density),
-                ("Here", *size, *support),
+                ("Here", *_with(letters), *support),
             )
 
     def __repr__(self) -> str:
         return self.text()
+
+
+def _with(values: dict[sp.Symbol, sp.Expr]) -> Prose:
+    equations = (sp.Eq(name, value, evaluate=False) for name, value in values.items())
+    return tuple(part for index, own in enumerate(equations) for part in (" and " if index else ", with ", own))

@@ -2,15 +2,18 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from itertools import groupby
 
 import sympy as sp
 
 from derive.core.domains import Interval, Points
+from derive.core.limits import DEFAULT_DIGITS
 from derive.core.values import Value
-from derive.minimax.game import Game, Optimum
+from derive.minimax.game import Choice, Game, Optimum
 from derive.minimax.mean_loss import MEAN
 from derive.minimax.symbols import Letters, Pair, with_numbers
+from derive.numerics import digits_of
 
 
 def _number(value: Value) -> sp.Expr:
@@ -25,7 +28,7 @@ def estimator_of(game: Game, optimum: Optimum | None) -> sp.Expr | None:
     if game.is_two_point_squared:
         pair = Pair.of(game, Letters(game))
         if optimum is None:
-            return pair.estimator(pair.best_weight)
+            return pair.estimator(pair.weight)
         # The smaller weight keeps its digits when the other rounds to 1.
         other = sp.Dummy()
         low, high = map(_number, optimum.weights)
@@ -37,11 +40,23 @@ def estimator_of(game: Game, optimum: Optimum | None) -> sp.Expr | None:
     return _by_choices(game, optimum) if optimum.choices else _bayes_rule(game, optimum)
 
 
+def stated_choices(game: Game, optimum: Optimum) -> list[Choice]:
+    """The rule's rows in the statistic's own values, where the solver has numbered those of a table of masses."""
+    support = game.experiment.reduction.law.support
+    if not isinstance(support, Points):
+        return list(optimum.choices)
+    values = {
+        str(row): digits_of(point, DEFAULT_DIGITS) if not point.is_Integer else Value.whole(int(point))
+        for row, point in enumerate(support.values)
+    }
+    return [replace(own, lower=values[str(own.lower)], upper=values[str(own.upper)]) for own in optimum.choices]
+
+
 def _by_choices(game: Game, optimum: Optimum) -> sp.Expr:
     template = game.experiment.template
     x = abs(template.variable) if template.is_folded else template.variable
     cases = []
-    for upper, group in groupby(optimum.choices, key=lambda choice: choice.upper):
+    for upper, group in groupby(stated_choices(game, optimum), key=lambda choice: choice.upper):
         action = sum(choice.action * (_number(choice.chance) if choice.chance else 1) for choice in group)
         cases.append((action, True if upper is None else x <= _number(upper)))
     return sp.Piecewise(*cases)
@@ -54,7 +69,7 @@ def _bayes_rule(game: Game, optimum: Optimum) -> sp.Expr | None:
     kernel = law.density.as_independent(theta, as_Add=False)[1]
     if isinstance(law.support, Interval) and theta in law.support.free_symbols:
         kernel = sp.Piecewise((kernel, sp.And(*law.support.bounds(law.variable))), (0, True))
-    size = {game.experiment.reduction.size: game.experiment.size}
+    size = game.experiment.letters
     places = game.space.values if isinstance(game.space, Points) else list(map(_number, optimum.atoms))
     held = [
         (place, _number(weight)) for place, weight in zip(places, optimum.weights, strict=True) if weight.digits != "0"

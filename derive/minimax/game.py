@@ -48,7 +48,7 @@ class Game:
     def free_symbols(self) -> set[sp.Symbol]:
         """The constants that have no value. With any of them there is a derivation, but no number."""
         parts = (
-            self.experiment.reduction.model,
+            self.experiment.model,
             self.experiment.size,
             self.space,
             self.loss_formula,
@@ -87,7 +87,7 @@ def _playable(space: Domain, experiment: Experiment) -> Domain:
         first_few = range(space.lower, min(space.upper, space.lower + MOST_ATOMS) + 1)
         return _playable(Points(tuple(map(sp.Integer, first_few))), experiment)
     for end in (space.lower, space.upper):
-        experiment.reduction.model.validate({experiment.parameter: end})
+        experiment.model.validate({experiment.parameter: end})
     return space
 
 

@@ -73,8 +73,10 @@ def optimality_steps(game: Game, optimum: Optimum | None) -> list[Step]:
         risk(theta), unevaluated(density * loss(theta, notation.rule), law.variable, law.support), "the rule's risk is:"
     )
     if optimum and optimum.rule is not None and optimum.risk:
-        steps.context = steps.context.assuming(theta > 0, theta < 1)
-        steps.equate(_with_size(risk(theta), steps, game), optimum.risk.exact, "it is constant:")
+        steps.suppose(theta > 0, theta < 1)
+        for name, number in game.experiment.letters.items():
+            steps.define(name, number, "here:")
+        steps.equate(risk(theta), optimum.risk.exact, "it is constant:")
     steps.cite(
         Claim(notation.over_prior(risk(theta)), Relation.AT_MOST, value),
         "for a prior with weight ", notation.weight, " at ", notation.atom,
@@ -85,13 +87,6 @@ def optimality_steps(game: Game, optimum: Optimum | None) -> list[Step]:
     if optimum is None or optimum.risk is not None:
         _add_conditions(steps, notation, risk, value, optimum)
     return steps.steps
-
-
-def _with_size(expression: sp.Expr, steps: Derivation, game: Game) -> sp.Expr:
-    size = game.experiment.reduction.size
-    if size != game.experiment.size:
-        steps.define(size, game.experiment.size, "here:")
-    return expression
 
 
 def _add_rule(steps: Derivation, notation: Notation, loss: sp.Function, optimum: Optimum | None) -> None:

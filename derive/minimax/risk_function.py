@@ -11,7 +11,7 @@ from itertools import pairwise
 import sympy as sp
 
 from derive.core.domains import Interval
-from derive.core.errors import Unfinished
+from derive.core.errors import InputError
 from derive.minimax.bayes_rule import BoundLoss, Column, product
 from derive.minimax.experiment import Experiment, Template, atom_symbol
 from derive.minimax.mean_loss import MEAN, MeanLoss
@@ -20,7 +20,7 @@ from derive.numerics.evaluation import Evaluator
 from derive.numerics.mesh import Mesh, plan_mesh
 
 _LEAST_AFFINITY = math.exp(-1 / 8)  # that of two normal laws one standard deviation apart
-_MOST_GRID_POINTS = 400
+_WIDEST = 100
 _AFFINITY_BITS = 12
 
 
@@ -37,8 +37,8 @@ def information_grid(experiment: Experiment, space: Interval, arithmetic: Arithm
     with arithmetic.precision(64 + experiment.guard_bits):
         grid, pending = [space.lower], [space.upper, (space.lower + space.upper) / 2]
         while pending:
-            if len(grid) + len(pending) > _MOST_GRID_POINTS:
-                raise Unfinished(f"the interval is more than about {_MOST_GRID_POINTS // 2} standard errors wide")
+            if len(grid) + len(pending) > 2 * _WIDEST:
+                raise InputError(f"over: the interval is wider than the limit, of about {_WIDEST} standard errors")
             if are_near(grid[-1], pending[-1]):
                 grid.append(pending.pop())
             else:

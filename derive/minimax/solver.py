@@ -62,7 +62,7 @@ def _on_points(game: Game, values: tuple[sp.Expr, ...], digits: int, engine: str
         return _among_few_actions(game, values, digits, engine)
     if len(values) > 2 and (found := _equalizer(game, digits, engine)):
         return found
-    solver = FiniteSolver(game.experiment, loss, values)
+    solver = FiniteSolver(game.experiment.for_totals(), loss, values)
     try:
         *weights, risk = settle(solver, digits, engine)
     except Unsettled:
@@ -154,7 +154,9 @@ def _on_interval(game: Game, space: Interval, digits: int, engine: str, progress
     if found := _equalizer(game, digits, engine):
         return found
     try:
-        numbers = settle(IntervalSolver(Setting(game.experiment, game.mean_loss), space, progress), digits, engine)
+        numbers = settle(
+            IntervalSolver(Setting(game.experiment.for_totals(), game.mean_loss), space, progress), digits, engine
+        )
     except Unsettled:
         raise
     except Unfinished as cause:

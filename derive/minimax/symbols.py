@@ -34,7 +34,7 @@ class Letters:
             reduction.model.variable,
             sp.Symbol(game.experiment.name),
         )
-        self._taken = {*game.free_symbols, *reduction.size.free_symbols, *own, statistic_symbol(game)}
+        self._taken = {*game.free_symbols, *game.experiment.letters, *own, statistic_symbol(game)}
 
     def symbol(self, choices: Iterable[str]) -> sp.Symbol:
         fresh = fresh_symbol(choices, self._taken)
@@ -136,12 +136,15 @@ class Pair:
             for point, names in zip(points, ("auc", "bvc"), strict=True)
         )
         reduction = game.experiment.reduction
-        named = {low: points[0], high: points[1], reduction.size: game.experiment.size}
+        named = {low: points[0], high: points[1], **game.experiment.letters}
         requirements = (need for item in reduction.model.requirements for need in item.conditions)
         valid = [need.xreplace({game.parameter: point}) for need in requirements for point in (low, high)]
         size = [reduction.size >= 1] if reduction.kind else []
+        whole = reduction.size.free_symbols | {
+            name for name, value in named.items() if name in game.experiment.letters and value.is_Integer
+        }
         order = sp.Ne(low, high) if rising is None else low < high
-        facts = known.assuming(order, *valid, *size, integers=reduction.size.free_symbols)
+        facts = known.assuming(order, *valid, *size, integers=whole)
         return Pair(game, low, high, letters.symbol("pwv"), {k: v for k, v in named.items() if k != v}, facts)
 
     @property
@@ -172,12 +175,11 @@ class Pair:
         return kind(first, second) if smaller is None else first if smaller == (kind is sp.Min) else second
 
     def for_display(self) -> Pair:
-        """A large sample size stays a letter, since its powers are unreadable."""
-        if self.game.experiment.size.is_Integer and self.game.experiment.size > _LARGEST_WRITTEN_SIZE:
-            return replace(
-                self, values={k: v for k, v in self.values.items() if k != self.game.experiment.reduction.size}
-            )
-        return self
+        """A large sample size or shape stays a letter, since its powers are unreadable."""
+        large = {
+            name for name, value in self.game.experiment.letters.items() if (value > _LARGEST_WRITTEN_SIZE) is sp.true
+        }
+        return replace(self, values={name: value for name, value in self.values.items() if name not in large})
 
     @property
     def best_weight(self) -> sp.Symbol:

@@ -119,7 +119,10 @@ class ProvingGauge(Gauge):
             width, height = (half * (rho + inverse) / 2).upper(), (half * (rho - inverse) / 2).upper()
             return Fit(self._on_box(form, centre, width, height) + math.log2(4 * rho / (rho - 1)), math.log2(rho))
 
-        rho, best = self._USUAL, on_ellipse(self._USUAL)
+        rho = self._USUAL
+        if most_nodes > self._MOST_NODES:  # at thousands of digits, the degree is held down by wider ellipses
+            rho = max(rho, 2 ** ((self.scope.bits + 200) / (2 * most_nodes)))
+        best = on_ellipse(rho)
         if best.degree(tolerance) > most_nodes:
             narrow = on_ellipse(self._NARROW)
             if narrow.degree(tolerance) <= most_nodes:

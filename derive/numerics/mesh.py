@@ -20,7 +20,8 @@ from flint import acb
 from gmpy2 import mpq
 
 from derive.core.domains import Interval
-from derive.numerics.arithmetic import Exact, Matrix, Number
+from derive.core.errors import Unfinished
+from derive.numerics.arithmetic import SMALLEST_SIZE, Exact, Matrix, Number
 from derive.numerics.charts import Envelope, Integrands
 from derive.numerics.compiling import Compiled
 from derive.numerics.failures import Unbounded
@@ -34,6 +35,7 @@ from derive.numerics.scope import Scope, Values
 WORKING_GUARD = 20  # bits to carry beyond those aimed for
 _PLANNING_BITS = 128
 _SHARE_OF_TOLERANCE = 5  # bits; each part may spend this much less than the whole
+_COSTLY_DEGREE = 3000  # past it, computing a rule costs more than the nodes that it saves
 _FARTHEST_REACH = 2**26
 _NARROWEST = 100  # bits by which a panel may be shorter than its distance from the chart's origin
 _MOST_TERMS_FOR_GAUSS = 1000  # a rule of higher degree for a sum costs more than it saves
@@ -165,7 +167,7 @@ class _Planner:
         self._queue: list[tuple[float, int, Panel | Remainder, bool]] = []
         self._order = count()
         self._accepted: list[tuple[Panel, Fit | None]] = []
-        self._most_nodes = 14 + scope.bits * 0.42
+        self._most_nodes = min(14 + scope.bits * 0.42, max(_COSTLY_DEGREE, scope.bits / 6))
         self._most_steps = 4000 + 4 * scope.bits
 
     @property
@@ -202,6 +204,8 @@ class _Planner:
         for _ in range(self._most_steps):
             if not self._queue or -self._queue[0][0] <= self._tolerance - math.log2(len(self._queue)) + 2:
                 return
+            if -self._queue[0][0] < SMALLEST_SIZE / 2:
+                raise Unfinished("the value is too small to compute: its exponent has more than 14 digits")
             negated_bound, _, part, heavy = heapq.heappop(self._queue)
             if isinstance(part, Remainder):
                 parts: Sequence[Panel | Remainder] = part.extended(heavy)
@@ -215,7 +219,7 @@ class _Planner:
         if panel.terms and panel.terms <= FEW_TERMS:
             self._accept(panel, None)
             return True
-        if not panel.terms and (panel.stop - panel.start) * 2**_NARROWEST < max(abs(panel.stop), mpq(1, 2**400)):
+        if not panel.terms and (panel.stop - panel.start) * 2**_NARROWEST < max(abs(panel.stop), mpq(1, 2**4000)):
             raise Unbounded("the integrand is singular, undefined or not real inside its range")
         if bound == math.inf:
             return False

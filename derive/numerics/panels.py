@@ -18,7 +18,8 @@ from derive.numerics.scope import Scope, to_sympy
 
 _FIRST_REACH = 2
 _LAST_LINEAR_REACH = 16
-_LARGEST_SCALE = 400
+_LARGEST_SCALE = 4000
+_FAR_SCALES = [side * 20 * 2**doubling for side in (-1, 1) for doubling in range(8)]
 FEW_TERMS = 64  # of a sum, which are simply added
 
 
@@ -137,7 +138,7 @@ def _natural_scale(gauge: Gauge, origin: Number, side: int) -> int:
 
     power, best = 0, mass(0)
     if best == -math.inf:  # too far down a slope to tell which way it runs
-        best, power = max((mass(power), power) for power in (-160, -80, -40, -20, 0, 20, 40, 80))
+        best, power = max((mass(power), power) for power in _FAR_SCALES)
     for stride in (8, -8, 2, -2, 1, -1):
         while abs(power) < _LARGEST_SCALE and (nearby := mass(power + stride)) > best + 0.01:
             power, best = power + stride, nearby

@@ -93,9 +93,12 @@ def _powers_of_constants(integrands: Integrands) -> list[sp.Pow]:
 
 def _without_kinks(piece: Piece, scope: Scope) -> Iterator[Piece]:
     variable = piece.integrands.variable
-    kink = None if piece.single else _first_kink(sp.Tuple(*piece.integrands.expressions), variable)
+    kink = _first_kink(sp.Tuple(*piece.integrands.expressions), variable)
     if kink is None:
         yield from [piece] if piece.single else _between_singular_points(piece, scope)
+        return
+    if piece.single:
+        yield from _without_kinks(piece.replacing(kink, _branch(kink, scope.extended({variable: piece.lower}))), scope)
         return
     points = []
     # Among integers the ends count too, so look a little beyond them.

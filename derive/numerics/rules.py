@@ -24,7 +24,7 @@ class Rule:
 def available_degree(least: float) -> int:
     """Degrees are even and thin out as they grow, so that few rules have to be computed."""
     least = max(2, math.ceil(least))
-    step = max(2, 2 ** (least.bit_length() - (4 if least < 128 else 3)))
+    step = max(2, 2 ** (least.bit_length() - (4 if least < 128 else 3 if least < 2048 else 2)))
     return -(-least // step) * step
 
 

@@ -86,7 +86,7 @@ def _prior(game: Game, optimum: Optimum) -> Chart:
 
 def _estimator(game: Game, optimum: Optimum, rule: sp.Expr) -> Chart:
     experiment, law = game.experiment, game.experiment.reduction.law
-    x, size = law.variable, {experiment.reduction.size: experiment.size}
+    x, size = law.variable, experiment.letters
     if isinstance(law.support, Points):
         xs = list(map(number, law.support.values))
     else:

@@ -117,6 +117,9 @@ class _Latex(LatexPrinter):
     def _print_Integer(self, expr: sp.Integer) -> str:
         return mpz(expr.p).digits()
 
+    def _print_Rational(self, expr: sp.Rational) -> str:
+        return "- " * (expr.p < 0) + rf"\frac{{{mpz(abs(expr.p))}}}{{{mpz(expr.q)}}}"
+
     def _print_Symbol(self, expr: sp.Symbol, style: str = "plain") -> str:
         return self._name(expr.name)
 
