@@ -232,9 +232,8 @@ def main() -> None:
     times = [ours for ours, _, _ in rows]
     ours, theirs = (sum(row[column] for row in rows if row[2]) for column in (0, 1))
     print(f"\nderive: median {statistics.median(times):.3f} s, slowest {max(times):.2f} s, on {len(rows)} problems")
-    print(
-        f"on the {sum(row[2] for row in rows)} solved by hand: {ours:.2f} s against {theirs:.2f} s, {theirs / ours:.1f}x"
-    )
+    both = sum(row[2] for row in rows)
+    print(f"on the {both} solved by hand: {ours:.2f} s against {theirs:.2f} s, {theirs / ours:.1f}x")
     for model, prior, draw in (
         ("Poisson(t)", "Gamma(2, rate=1)", count),
         ("Normal(mean=t, sd=2)", "Normal(mean=0, sd=1)", measurement),

@@ -65,7 +65,10 @@ def read_question(text: str) -> Question:
         if name not in ASKS:
             raise node.error(f"unknown ask {name} ({suggestion(name, ASKS)})")
         ask = ASKS[name]
-        named = [item for item in node.items if _option_name(item) in ask.options]
+        # A parameter may share an option's name, as in test(alpha = 1, alpha = 2, alpha=0.05).
+        names = [_option_name(item) for item in node.items]
+        first = ask.arguments if len(names) > 1 and names[0] == names[1] != "" and ask.arguments == 2 else 0
+        named = [item for item in node.items[first:] if _option_name(item) in ask.options]
         arguments = tuple(item for item in node.items if item not in named)
         options = {_option_name(item): item.children[2] for item in named}
         if not node.head or len(arguments) != ask.arguments or len(options) < len(named):

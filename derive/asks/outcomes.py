@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 import sympy as sp
 
 from derive.calculus.facts import Facts
+from derive.calculus.normal_tails import with_normal_tails
 from derive.calculus.tidy import has_long_number, is_closed, size, tidy
 from derive.core.errors import OutOfTime
 from derive.core.timelimit import within
@@ -42,13 +43,23 @@ def outcomes_of(formulas: Sequence[sp.Expr], facts: Facts, digits: int, engine: 
         for formula, own in zip(formulas, written, strict=True)
         if facts.is_number(formula) and not formula.is_infinite
     }
-    values = dict(zip(numbers, _digits(list(numbers.values()), facts, digits, engine), strict=True))
+    values = dict(zip(numbers, _digits_in_either_form(list(numbers.values()), facts, digits, engine), strict=True))
     return [_outcome(own, values.get(formula), proved) for formula, own in zip(formulas, written, strict=True)]
 
 
 def _written_out(formula: sp.Expr, facts: Facts) -> sp.Expr:
     written = facts.spelled_out(formula)
     return written if written == formula or has_long_number(written) or written.has(Held) else tidy(written, facts)
+
+
+def _digits_in_either_form(numbers: list[sp.Expr], facts: Facts, digits: int, engine: str) -> list[Value]:
+    try:
+        return _digits(numbers, facts, digits, engine)
+    except Unbounded:
+        by_tails = [with_normal_tails(number) for number in numbers]
+        if by_tails == numbers:
+            raise
+    return _digits(by_tails, facts, digits, engine)
 
 
 def _digits(numbers: list[sp.Expr], facts: Facts, digits: int, engine: str) -> list[Value]:

@@ -236,6 +236,11 @@ NUMBERS = [
         lambda: sum(stats.binom.pmf(k, 6, 0.3) * abs(stats.beta.median(k + 2, 8 - k) - 0.3) for k in range(7)),
     ),
     (
+        {"model": "X ~ Normal(mean=t, sd=1)", "prior": "t ~ density(1, t > 0)"},
+        "risk(estimate(t), at=1/2)",
+        lambda: stats.norm(0.5).expect(lambda x: (stats.truncnorm.mean(-x, np.inf, x) - 0.5) ** 2, lb=-9, ub=10),
+    ),
+    (
         {"model": "X ~ Normal(mean=t, sd=1)", "prior": "t ~ {-1: 1/2, 1: 1/2}"},
         "bayes_risk(estimate(t))",
         lambda: stats.norm(1).expect(lambda x: (np.tanh(x) - 1) ** 2),
