@@ -103,9 +103,9 @@ def _by_one_statistic(
     """Along the line from one hypothesis to the other, the model has one parameter, and may reduce."""
     null, alternative = hypotheses
     first = variables[0]
-    if len(variables) == 1 and statement.draws_of(first) == 1:
-        laws = [first.distribution.substitute(own).in_variable(first.symbol) for own in hypotheses]
-        return _of_laws(first.symbol, observed_value(first.symbol, statement, first), laws, facts, listed)
+    laws = [first.distribution.substitute(own).in_variable(first.symbol) for own in hypotheses]
+    is_one_draw = len(variables) == 1 and statement.draws_of(first) == 1
+    alone = Reduced(first.symbol, laws[0], observed_value(first.symbol, statement, first)) if is_one_draw else None
     moving = [name for name in null if null[name] != alternative[name]]
     step = moving[0] if len(moving) == 1 else sp.Dummy("step", real=True)
     ends = [{step: hypothesis.get(step, sp.Integer(index))} for index, hypothesis in enumerate(hypotheses)]
@@ -115,8 +115,12 @@ def _by_one_statistic(
     along = replace(
         statement, model=tuple(model.values()), data=data, parameters=(step,), priors=(), stated_over={step: Interval()}
     )
-    if (found := pooled(along, step, facts)) is not None:
+    # One draw is best told in its own terms; but with symbols, a sufficient statistic gives shorter formulas.
+    found = pooled(along, step, facts) if not alone or any(law.free_symbols for law in laws) else None
+    if found is not None:
         laws = [found.law.substitute(end) for end in ends]
+    elif alone:
+        found = alone
     elif len(variables) == 1 and first.distribution.family == "Normal":
         found, *laws = _squares_about_a_point(statement, first, hypotheses)
     else:

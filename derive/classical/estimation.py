@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 
 import sympy as sp
 
+from derive.calculus.branches import settled
 from derive.calculus.cases import Case, by_cases
 from derive.calculus.facts import Facts
 from derive.calculus.failures import DoesNotExist, NoClosedForm, Undecided
@@ -36,7 +37,9 @@ class Fit:
     facts: Facts
 
     def of(self, formula: sp.Expr) -> sp.Expr:
-        return tidy(substitute(formula, self.point), self.facts)
+        known = self.facts.naming({name: value for name, value in self.point.items() if self.facts.is_number(value)})
+        branch = settled(formula, known) if formula.has(sp.Piecewise) else formula
+        return tidy(substitute(branch, self.point), self.facts)
 
     def estimate(self, quantity: sp.Expr) -> sp.Expr:
         """The estimate of a formula is its value at the estimate of the parameters."""
@@ -105,7 +108,7 @@ def maximum_likelihood(statement: Statement, target: sp.Expr, facts: Facts, work
 
 def _global_maximum(statement: Statement, objective: Objective, facts: Facts, workings: Workings) -> Maximum:
     found = None
-    if not (statement.model and by_family(statement)):
+    if not (statement.model and statement.model[0].distribution.family and by_family(statement)):
         with suppress(NoClosedForm):
             found = maximum(objective, facts, closed=True)
     if found is None and (single := _single_peak(statement, objective, facts, workings)) is not None:

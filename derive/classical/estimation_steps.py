@@ -70,6 +70,9 @@ def show_maximum(found: Maximum, objective: Objective, workings: Workings) -> No
         _show_stage(stage, later, index > 0, workings)
         what = "maximum likelihood estimate" + f" of {stage.variable}" * (len(objective.spaces) > 1)
         note_ties(stage.best, what, workings)
+        for earlier in found.stages[: index * (not stage.best.unique)]:
+            if earlier.best.value.has(stage.variable):
+                workings.note("The estimate of ", earlier.variable, " may move with that of ", stage.variable, ".")
     for tie in found.ties:
         values = ((sp.Eq(name, value, evaluate=False),) for name, value in tie.items())
         workings.note("The maximum likelihood estimate is not unique: ", *listed(values), " is as good.")

@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import partial
 from itertools import combinations_with_replacement
 
 import sympy as sp
 
 from derive.calculus.branches import settled
+from derive.calculus.cases import formula_by_cases
 from derive.calculus.facts import Facts
 from derive.calculus.tidy import tidy
 from derive.calculus.totals import unevaluated
@@ -86,5 +88,7 @@ def _mean_square_score(law: Distribution, parameters: Sequence[sp.Symbol], facts
         term = term.xreplace(shift)
         if shift:
             term = sp.factor(settled(sp.factor_terms(term), facts))
-        matrix[i, j] = matrix[j, i] = expect(term, [law], facts) if term.has(x) else term
+        matrix[i, j] = matrix[j, i] = (
+            formula_by_cases(partial(expect, term, [law]), facts, parameters) if term.has(x) else term
+        )
     return matrix

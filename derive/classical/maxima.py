@@ -5,6 +5,7 @@ from __future__ import annotations
 from bisect import bisect_left, bisect_right
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import accumulate
 
@@ -24,6 +25,9 @@ from derive.posterior.kernels import split_kernel
 from derive.posterior.likelihood import ImpossibleData
 from derive.posterior.quantiles import Optimum
 from derive.statement.spaces import domain_where
+
+_INDEX = sp.Dummy("index")
+_NOWHERE = "they have probability zero throughout the parameter space"
 
 
 class NotAttained(DoesNotExist):
@@ -84,8 +88,8 @@ def maximum(objective: Objective, facts: Facts, closed: bool = False) -> Maximum
         if isinstance(space, Points):
             return best_of(objective, [{x: value} for value in space.values], facts)
     for x in sorted(objective.spaces, key=lambda name: objective.spaces[name].discrete):
-        if (profile := _profile(objective, x, facts)) is not None:
-            stage, reduced = profile
+        with suppress(NoClosedForm):  # another order may do better
+            stage, reduced = _profile(objective, x, facts)
             rest = maximum(reduced, facts, closed)
             value = tidy(substitute(stage.best.value, rest.point), facts)
             return Maximum({x: value, **rest.point}, (stage, *rest.stages), rest.ties)
@@ -114,28 +118,24 @@ def best_of(objective: Objective, slices: Sequence[Mapping[sp.Symbol, sp.Expr]],
     return Maximum(best.point, stages, tuple(own.point for own in others if own.point != best.point))
 
 
-_INDEX = sp.Dummy("index")
-_NOWHERE = "they have probability zero throughout the parameter space"
-
-
-def _profile(objective: Objective, x: sp.Symbol, facts: Facts) -> tuple[Stage, Objective] | None:
-    """The best x as a formula in the other variables, and what is then left to maximise; None without a formula."""
+def _profile(objective: Objective, x: sp.Symbol, facts: Facts) -> tuple[Stage, Objective]:
+    """The best x as a formula in the other variables, and what is then left to maximise."""
     others = {name: space for name, space in objective.spaces.items() if name != x}
     own, later = sp.sift(objective.conditions, lambda condition: condition.has(x), binary=True)
     known = facts.assuming(*later)
     for name, space in others.items():
         known = known.inside(name, space)
-    try:
-        line = Objective(objective.formula, {x: objective.spaces[x]}, tuple(own))
-        cases = by_cases(lambda given: _along(line, x, given, closed=True), known, about=others)
-    except NoClosedForm:
-        return None
+    line = Objective(objective.formula, {x: objective.spaces[x]}, tuple(own))
+    cases = by_cases(lambda given: _along(line, x, given, closed=True), known, about=others)
     stages = [case.outcome for case in cases if isinstance(case.outcome, Stage)]
     absences = [case.outcome for case in cases if isinstance(case.outcome, NotAttained)]
+    if all(isinstance(case.outcome, ImpossibleData) for case in cases):
+        raise ImpossibleData(_NOWHERE)
     if absences and len(cases) == 1:
         raise absences[0]
-    if absences or not stages or any(isinstance(case.outcome, Unexplored) for case in cases):
-        return None
+    is_settled = stages and not absences and not any(isinstance(case.outcome, Unexplored) for case in cases)
+    if not is_settled or (len(cases) > 1 and not all(stage.best.unique for stage in stages)):
+        raise NoClosedForm(f"the best {x} is no one formula in the other variables")
     values, heights = [], []
     for case in cases:
         stage = case.outcome if isinstance(case.outcome, Stage) else None
@@ -143,10 +143,7 @@ def _profile(objective: Objective, x: sp.Symbol, facts: Facts) -> tuple[Stage, O
         height = tidy(substitute(objective.formula, {x: stage.best.value}), stage.facts) if stage else sp.S.Zero
         heights.append((height, case.conditions))
     if len(cases) > 1:
-        best = Optimum.at(joined(values, known))
-        if not all(stage.best.unique for stage in stages):
-            return None
-        stages = [Stage(x, objective.formula, best, (), known)]
+        stages = [Stage(x, objective.formula, Optimum.at(joined(values, known)), (), known)]
     return stages[0], Objective(joined(heights, known), others, tuple(later))
 
 

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from fractions import Fraction
+from functools import lru_cache
+from itertools import permutations
 from statistics import median
 
 import mpmath
@@ -26,10 +28,12 @@ Point = Mapping[sp.Symbol, sp.Expr]
 _BITS = 160
 _MOST_STEPS = 400
 _CLOSE_ENOUGH = 1e-24  # the rise that a further Newton step promises
+_KINKS = (sp.Abs, sp.Piecewise, sp.Max, sp.Min, sp.sign)
 _SIMPLE_DENOMINATOR = 10**5
 _GEODESIC = "the log-likelihood is concave along the geodesics of the half-plane of locations and scales"
+_LOG_CONCAVE = "the density is log-concave, so the log-likelihood is concave in 1/scale and location/scale"
 _FAMILIES = {
-    "Logistic": "the density is log-concave, so the log-likelihood is concave in 1/scale and location/scale",
+    "Logistic": _LOG_CONCAVE,
     "Weibull": "the log-likelihood is concave in the shape and in the shape times the log of the scale",
     "Cauchy": _GEODESIC,
     "StudentT": _GEODESIC,
@@ -39,14 +43,30 @@ _FAMILIES = {
 def by_family(statement: Statement) -> str | None:
     """Why a stationary point is the global maximum, where that is known of the model's family."""
     law, parameters = statement.model[0].distribution, set(statement.parameters)
-    if len(statement.model) > 1 or law.family not in _FAMILIES or not _values(statement):
+    if len(statement.model) > 1 or not _values(statement):
         return None
+    if law.family is None:
+        return _LOG_CONCAVE if _location_and_scale(law, statement.parameters) else None
     free = {name: value for name, value in law.arguments.items() if value.has(*parameters)}
     if len(free) != len(parameters) or set(free.values()) != parameters or "df" in free:
         return None
-    if _FAMILIES[law.family] == _GEODESIC and "location" in free:
+    if _FAMILIES.get(law.family) == _GEODESIC and "location" in free:
         return _GEODESIC if "scale" in free and (law.arguments.get("df", sp.S.One) - 1).is_nonnegative else None
-    return _FAMILIES[law.family]
+    return _FAMILIES.get(law.family)
+
+
+@lru_cache(maxsize=16)
+def _location_and_scale(law: Distribution, parameters: tuple[sp.Symbol, ...]) -> dict[str, sp.Symbol]:
+    """The two parameters by those roles, if a typed law is a smooth log-concave density on the line, so moved."""
+    x, unit = law.variable, sp.Dummy(positive=True)
+    is_on_line = isinstance(law.support, Interval) and (law.support.lower, law.support.upper) == (-sp.oo, sp.oo)
+    if len(parameters) == 2 and is_on_line and not law.discrete and not law.density.has(*_KINKS):
+        for location, scale in permutations(parameters):
+            standard = law.log_density.xreplace({x: location + unit * x, scale: unit}) + sp.log(unit)
+            standard = sp.expand(standard)
+            if not standard.has(location, unit) and Facts().decide(relation(standard.diff(x, 2), "<=")):
+                return {"location": location, "scale": scale}
+    return {}
 
 
 def as_exponential_family(laws: Sequence[Distribution], point: Point, facts: Facts) -> str | None:
@@ -93,7 +113,8 @@ def first_guess(statement: Statement) -> dict[sp.Symbol, sp.Expr]:
     spaces = statement.over
     guess = {name: inner_point(space) for name, space in spaces.items() if isinstance(space, Interval)}
     if by_family(statement):
-        values, arguments = _values(statement), statement.model[0].distribution.arguments
+        values, law = _values(statement), statement.model[0].distribution
+        arguments = law.arguments if law.family else _location_and_scale(law, statement.parameters)
         centre = median(values)
         spread = median(abs(value - centre) for value in values) if "location" in arguments else centre
         guess |= {arguments.get("location"): centre, arguments["scale"]: spread or sp.S.One}
