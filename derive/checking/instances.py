@@ -63,13 +63,16 @@ def instantiate(
         formulas, facts = _eliminate(formulas, facts, integers, solved)
     for fact in facts:
         is_whole = fact.has(sp.floor) and len(fact.free_symbols) < 4
-        if isinstance(fact, sp.Eq) and fact.free_symbols and not is_whole and not _is_identity(fact):
+        if isinstance(fact, sp.Eq) and fact.free_symbols and not is_whole:
             raise Unfinished("an equation among the assumptions could not be solved")
     return Instance(formulas, facts, integers, solved, chosen, is_faithful)
 
 
 def _is_identity(equation: sp.Eq) -> bool:
-    return prove(Claim(equation.lhs, Relation.EQUAL, equation.rhs), Context()) is not None
+    return (
+        prove(Claim(equation.lhs, Relation.EQUAL, equation.rhs), Context(tuple(s > 0 for s in equation.free_symbols)))
+        is not None
+    )
 
 
 def _eliminate(
@@ -81,7 +84,11 @@ def _eliminate(
     """Put one symbol of each equation in terms of the others, since no drawn point would satisfy it."""
     for position in range(len(facts)):
         fact = facts[position]
-        if isinstance(fact, sp.Eq) and not fact.has(sp.Indexed) and (solution := solve_for_one(fact, integers)):
+        if not isinstance(fact, sp.Eq) or fact.has(sp.Indexed):
+            continue
+        if _is_identity(fact):  # solving one would pick out a special case
+            facts = (*facts[:position], sp.true, *facts[position + 1 :])
+        elif solution := solve_for_one(fact, integers):
             symbol, value, conditions = solution
             others = (*facts[:position], sp.true, *facts[position + 1 :], *conditions)
             formulas = tuple(substitute(formula, {symbol: value}) for formula in formulas)
@@ -107,11 +114,14 @@ def _generic_functions(
     for call in calls:
         if call.func not in functions:
             functions[call.func] = _generic_function(len(call.args), call.func in unbounded, random)
-    remaining, normalised = [], set()
+    remaining: list[sp.Basic] = []
+    normalised: dict[sp.Basic, tuple] = {}
     for fact in facts:
         name = _normalised_by(fact)
+        if name and normalised.get(name) == (fact.lhs.func, fact.lhs.limits[0][1:]):
+            continue
         if name and name not in normalised:
-            normalised.add(name)
+            normalised[name] = fact.lhs.func, fact.lhs.limits[0][1:]
             functions[name] = _normalised(functions[name], fact.lhs)
         elif not (isinstance(fact, sp.Lt | sp.Le | sp.Gt | sp.Ge) and fact.lts == 0 and fact.gts in calls):
             remaining.append(fact)

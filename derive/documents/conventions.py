@@ -91,8 +91,14 @@ class Conventions:
         except NOT_READ:
             return None
 
-    def _by_law(self, name: sp.Basic, drawn: Drawn, meaning: Callable[[Reader], sp.Basic]) -> Rule:
-        return Rule(name, meaning, None, f"{atoms.written(str(drawn.variable))} ~ {drawn.law}")
+    def _has_prior(self, parameter: str) -> bool:
+        is_drawn = parameter in self.knowledge.drawn_in[self.here.formula.section]
+        return is_drawn or any(f"{base}({parameter})" in self.knowledge.glossary.calls for base in "pπ")
+
+    def _by_law(
+        self, name: sp.Basic, drawn: Drawn, meaning: Callable[[Reader], sp.Basic], is_guess: bool = False
+    ) -> Rule:
+        return Rule(name, meaning, None, f"{atoms.written(str(drawn.variable))} ~ {drawn.law}", is_guess=is_guess)
 
     def _of_moment(self, name: sp.Basic, moment: Moment) -> Iterator[Rule]:
         def general(value: sp.Expr) -> sp.Basic:
@@ -108,6 +114,7 @@ class Conventions:
                     name,
                     drawn,
                     lambda reader: general(laws.mean_under(self.law(drawn, reader, variable), moment.term, variable)),
+                    is_guess=not moment.given and any(self._has_prior(str(p)) for p in law.free_symbols),
                 )
         mean, variance, deviation = map(self._described, ("mean", "variance", "deviation"))
         if moment.term == variable and mean is not None:
@@ -241,7 +248,8 @@ class Conventions:
             self._sample(letter) if is_named and isinstance(drawn.variable, sp.Indexed) and SLOT not in first else None
         )
         is_alike = not is_named or sample or isinstance(drawn.variable, sp.Indexed) == (SLOT in first)
-        if not (is_alike and set(call.arguments[1:]) <= by_name.keys()):
+        is_marginal = any(self._has_prior(parameter) for parameter in by_name.keys() - set(call.arguments[1:]))
+        if is_marginal or not (is_alike and set(call.arguments[1:]) <= by_name.keys()):
             return
         given = dict(zip((by_name[slot] for slot in call.arguments[1:]), variables[1:], strict=True))
 

@@ -29,6 +29,7 @@ _SETTING_UP = _any_of(
     r"with|given|have|where|are|is|so|then|here|now|^for",
 )
 _IDENTITY = _any_of(r"identit\w+|expand\w*|simplif\w+|rewrit\w+|factor\w*|recall|not(?:e|ing)|since|using|for all")
+_IN_GENERAL = _any_of(r"of an? [\w-]+ (?:distribution|variable|random)|in general|any|arbitrary")
 _NEAR = 160
 
 
@@ -62,6 +63,11 @@ def is_in_passing(statement: Statement) -> bool:
 
 def is_said_to_be_an_identity(statement: Statement) -> bool:
     return bool(_IDENTITY.search(_around(statement)))
+
+
+def is_in_general(statement: Statement) -> bool:
+    """As in “the density of a normal distribution is”, which is not about the variable at hand."""
+    return bool(_IN_GENERAL.search(_around(statement)))
 
 
 def absorbs_constants(side: Side) -> bool:

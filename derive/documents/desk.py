@@ -13,6 +13,7 @@ from derive.documents.explaining import explained, not_settled
 from derive.documents.knowledge import Knowledge
 from derive.documents.readings import Question, Setting
 from derive.documents.search import Attempt, Search
+from derive.documents.slips import find_slip
 from derive.documents.statements import EQUALITIES, Statement
 from derive.notation.latex.tidying import CITED
 from derive.notation.latex.trees import Node
@@ -68,18 +69,30 @@ class Case:
 
     @cached_property
     def at_all(self) -> Attempt | None:
-        return self.likely or self.search.run_further()
+        if found := self.likely or self.search.run_on_other_notation():
+            return found
+        # Enough constraints can make a slip hold, and then the slip is the plainer account.
+        is_slip = self.failure and not self.failure.lone and self.slip
+        return None if is_slip else self.search.run_on_other_meanings()
+
+    @cached_property
+    def slip(self) -> Attempt | None:
+        """A failing reading on which one small change makes the step hold."""
+        return None if self.likely else find_slip(self.search, self.failure)
 
     @cached_property
     def failure(self) -> Failure | None:
         return None if self.likely else best_failure(self.search)
 
-    def verdict(self, is_error: Callable[[Failure], bool], if_sound: str = "", if_refuted: str = "") -> Verdict | None:
-        """Sound, or refuted on every reading by a failure that `is_error` accepts, or else None."""
-        failure = self.failure if self.failure and is_error(self.failure) else None
-        if found := self.at_all if failure else self.likely:
+    def verdict(
+        self, is_error: Callable[[Failure], bool], if_sound: str = "", if_refuted: str = "", may_be_a_slip: bool = False
+    ) -> Verdict | None:
+        """Sound; or refuted on every reading, by a failure that `is_error` accepts or by a slip; or else None."""
+        wrong = self.failure.attempt if self.failure and is_error(self.failure) else None
+        wrong = wrong or (self.slip if may_be_a_slip else None)
+        if found := self.at_all if wrong else self.likely:
             return explained(found, self.line_of, if_sound)
-        return explained(failure.attempt, self.line_of, if_refuted) if failure else None
+        return explained(wrong, self.line_of, if_refuted) if wrong else None
 
     def sound(self, lead: str = "") -> Verdict | None:
         return explained(self.at_all, self.line_of, lead) if self.at_all else None

@@ -49,6 +49,8 @@ def _generalised(early: Node, last: Node, pairs: set[tuple[Node, Node]]) -> Node
     """The two with an index wherever the early one has a whole number and the last has something else."""
     if early == last:
         return early
+    if early.text.isdigit() and last.kind == "term" and len(early.text) == len(last.children):  # y_21, …, y_2k
+        early = Node("term", "", tuple(Node("number", digit) for digit in early.text))
     if early.kind == "number" and early.text.isdigit():
         pairs.add((early, last))
         return _INDEX

@@ -64,10 +64,7 @@ def best_failure(search: Search) -> Failure | None:
     attempts = [attempt for attempt in search.main if attempt.verdict.witness and _is_in_force(attempt.reading)]
     # The witness of a plain reading could break a definition that ties two of its names.
     attempts.sort(key=lambda attempt: _ignores_a_tie(attempt.reading, search))
-    failures = (
-        Failure(attempt, _lone(attempt.reading), attempt.reading in search.blurred or _is_doubtful(attempt.reading))
-        for attempt in attempts
-    )
+    failures = (Failure(attempt, _lone(attempt.reading), _is_doubtful(attempt.reading)) for attempt in attempts)
     return min(failures, key=lambda failure: (len(failure.lone), failure.is_doubtful), default=None)
 
 

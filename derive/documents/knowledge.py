@@ -180,7 +180,8 @@ class Knowledge:
         found, right = self._solved_for_name(head), self.value(body)
         if found is None or right is None:
             return
-        if str(head.node).lower() == str(body.node).lower():  # X = x is an event
+        # X = x is an event, and p = 1/k is no definition of k.
+        if str(head.node).lower() == str(body.node).lower() or (position > other and str(head.node).startswith("1/")):
             return
         call, undo = found
         name = name_of(call)

@@ -15,7 +15,6 @@ from derive.documents.desk import Desk, assumed
 from derive.documents.evidence import Failure
 from derive.documents.knowledge import is_constant
 from derive.documents.readings import Question
-from derive.documents.slips import is_one_slip_away
 from derive.documents.statements import EQUALITIES, Statement
 from derive.documents.successions import premises_of, review_succession
 
@@ -43,13 +42,14 @@ def review_opening(desk: Desk, question: Question) -> Verdict:
         return assumed("an equation to be solved, or a condition")
 
     def is_error(failure: Failure) -> bool:
-        if follows_a_line or not _claims_an_identity(desk, question, failure):
-            return False
-        return failure.is_clear or (not failure.may_be_outside and is_one_slip_away(case.search, failure))
+        return not follows_a_line and _claims_an_identity(desk, question, failure) and failure.is_clear
 
     earlier = _with_same_left(desk, statement, is_later=False)
     is_repeat = earlier and earlier.sides[-1].node == question.right.node
-    verdict = case.verdict(is_error)
+    is_conditional = cues.is_in_a_case(statement) or cues.is_to_be_solved(statement) or cues.is_in_general(statement)
+    is_derived = name is None or len(statement.sides) > 2 or not left.is_Symbol
+    may_be_a_slip = statement.formula.is_display and is_derived and not (is_conditional or follows_a_line or is_repeat)
+    verdict = case.verdict(is_error, may_be_a_slip=may_be_a_slip and not (is_new or right.is_number))
     if not verdict and earlier and not is_repeat:
         verdict = _against_earlier(desk, question, earlier)
     is_chain = statement.formula.is_display and len(statement.sides) > 2 and not is_new
@@ -83,6 +83,8 @@ def _claims_an_identity(desk: Desk, question: Question, failure: Failure) -> boo
         is_instance = rule.statement.sides[0].node != question.left.node and not rule.is_weak
         is_worked_out = is_instance and is_numeric and not cues.is_to_be_solved(statement)
         return is_worked_out or _must_agree(desk, rule.statement, statement)
+    if rule and cues.is_in_general(statement):
+        return False
     if cues.is_loose(statement) or (not is_numeric and (right == 0 or is_constant(left))):
         return False
     if len(statement.sides) > 2 and not knowledge.is_number(statement.sides[-1]):

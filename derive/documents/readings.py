@@ -16,7 +16,7 @@ from derive.core.errors import Unfinished
 from derive.documents import atoms
 from derive.documents.conventions import Conventions
 from derive.documents.domains import Domains, find_domains, with_ranges_settled
-from derive.documents.knowledge import Rule
+from derive.documents.knowledge import NOT_READ, Rule
 from derive.documents.meaning import Choices, Reader
 from derive.documents.moments import Moments, outside_expectations, sample_sizes
 from derive.documents.statements import Side, Statement
@@ -25,6 +25,10 @@ _MOST_PASSES = 4
 _SAMPLE_SIZE = 4
 _SMALLER_SIZE = 2
 Premise = tuple[Side, type, Side]  # an earlier line, with the SymPy class of its relation
+
+
+class _Circular(Unfinished):
+    pass
 
 
 @dataclass(frozen=True)
@@ -97,7 +101,9 @@ class Reading:
     def written_out(self) -> tuple[sp.Expr, ...]:
         """The sides, the premise's sides and the equations, with nothing left but unknowns."""
         parts = sp.Tuple(*self.as_written, *self.equations)
-        for slope in parts.atoms(sp.Derivative):
+        for slope in sp.Tuple(parts, *(self.definitions[r.key] for r in self.rules.values() if r.statement)).atoms(
+            sp.Derivative
+        ):
             variable = slope.variables[0]
             if getattr(variable, "base", variable) not in self.reach(slope.expr) and names_in(slope.expr):
                 raise Unfinished(
@@ -111,7 +117,7 @@ class Reading:
                 break
             parts = unfold(self._without_expectations(parts, definitions))
         if parts.has(atoms.Expectation):
-            raise Unfinished("an expectation is defined through itself")
+            raise _Circular("an expectation is defined through itself")
         if any(atoms.HAT in name.name for name in names_in(parts)) and self.question.premise:
             parts = parts.xreplace(
                 {
@@ -126,6 +132,14 @@ class Reading:
         if parts.has(sp.nan, sp.zoo):
             raise Unfinished("a side has no value")
         return tuple(parts)
+
+    @property
+    def is_circular(self) -> bool:
+        """Whether a moment is defined through itself, which shows only once expectations are taken apart."""
+        try:
+            return not self.written_out
+        except NOT_READ as error:
+            return isinstance(error, _Circular)
 
     def _with_parameters_shown(self, parts: sp.Tuple) -> tuple[sp.Tuple, dict[sp.Basic, sp.Basic]]:
         """An unknown q_p(x) must be seen to depend on p wherever p is varied or given a value."""

@@ -15,7 +15,6 @@ from derive.documents.evidence import Failure
 from derive.documents.knowledge import NOT_READ
 from derive.documents.openings import review_opening
 from derive.documents.readings import Question
-from derive.documents.slips import is_odd_one_out, is_one_slip_away
 from derive.documents.statements import EQUALITIES, Side, Statement
 from derive.documents.successions import premises_of, review_succession
 from derive.notation.latex.trees import Node
@@ -90,21 +89,16 @@ def _review_step(desk: Desk, question: Question) -> Verdict:
     statement, knowledge, case = question.statement, desk.knowledge, desk.case(question)
     names = [knowledge.subject_of(side) for side in (question.left, question.right)]
 
-    def is_error(failure: Failure) -> bool:
-        # In a = b = 0, names are being given a value.
-        is_binding = all(knowledge.is_symbol(side) for side in statement.sides[: question.link + 1])
-        if (
-            cues.is_disowned(statement)
-            or failure.may_be_outside
-            or is_binding
-            or cues.absorbs_constants(question.right)
-        ):
-            return False
-        if failure.is_clear and not cues.is_loose(statement):
-            return True
-        return is_one_slip_away(case.search, failure) or is_odd_one_out(desk, question)
+    # In a = b = 0, names are being given a value.
+    is_binding = all(knowledge.is_symbol(side) for side in statement.sides[: question.link + 1])
+    is_excused = is_binding or cues.is_disowned(statement) or cues.absorbs_constants(question.right)
 
-    if verdict := case.sound() or case.verdict(is_error):
+    def is_error(failure: Failure) -> bool:
+        if is_excused or failure.may_be_outside:
+            return False
+        return (failure.is_clear and not cues.is_loose(statement)) or _is_odd_one_out(desk, question)
+
+    if verdict := case.sound() or case.verdict(is_error, may_be_a_slip=not is_excused):
         is_in_proportion = any(sign.text == "∝" for sign in statement.relations[: question.link])
         if is_in_proportion and not verdict.sound:
             loosely = _review_proportionality(desk, replace(question, relation=Relation.PROPORTIONAL))
@@ -120,6 +114,22 @@ def _review_step(desk: Desk, question: Question) -> Verdict:
     if case.failure and knowledge.is_number(question.right) and is_solved:
         return assumed("an equation to be solved")
     return case.undecided()
+
+
+def _is_odd_one_out(desk: Desk, question: Question) -> bool:
+    """Whether the neighbours of one of its sides agree with each other, and that side brings in no new name."""
+    statement, knowledge = question.statement, desk.knowledge
+    for first in (question.link, question.link - 1):
+        sides, signs = statement.sides[first : first + 3], statement.relations[first : first + 2]
+        if len(sides) < 3 or any(sign.text not in EQUALITIES for sign in signs) or any(map(knowledge.problem, sides)):
+            continue
+        before, middle, after = map(knowledge.value, sides)
+        is_named = any(knowledge.subject_of(side) is not None for side in sides[:2])
+        if is_named or not names_in(middle) <= names_in(sp.Tuple(before, after)):
+            continue
+        if desk.case(replace(question, link=first, left=sides[0], right=sides[2])).likely:
+            return True
+    return False
 
 
 def _review_inequality(desk: Desk, question: Question) -> Verdict:

@@ -11,10 +11,12 @@ import sympy as sp
 from sympy.core.function import UndefinedFunction
 
 from derive.checking.claims import Claim, Outcome, Relation, Verdict
+from derive.checking.comparing import needs_quadrature
 from derive.checking.instances import names_in
 from derive.checking.judge import decide
 from derive.checking.proving import prove
 from derive.documents import atoms, cues
+from derive.documents.glossary import letters
 from derive.documents.knowledge import NOT_READ, Rule, nearest
 from derive.documents.readings import Question, Reading, Setting
 from derive.documents.rounding import allowance
@@ -25,9 +27,10 @@ _MOST_RULES = 24
 _MOST_OTHER_CHOICES = 10
 _MOST_OTHER_RULES = 12
 _MOST_EQUATIONS = 4
+_MOST_SLOW_TESTS = 6  # of the less likely meanings, where a test needs quadrature; the rest are only tried for a proof
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Attempt:
     reading: Reading
     verdict: Verdict
@@ -39,7 +42,6 @@ class Search:
     setting: Setting
     main: list[Attempt] = field(default_factory=list)  # on the likeliest notation: from no meanings put in, to all
     ladder: list[Reading] = field(default_factory=list)
-    blurred: set[Reading] = field(default_factory=set)  # where writing out all names may hide that one was lone
     _tried: dict[tuple, Verdict] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
@@ -49,20 +51,25 @@ class Search:
         """The first reading that holds, on the likeliest notation and with the likeliest meanings."""
         return self._climb(Reading(self.question, self.setting), self.ladder, self.main)
 
-    def run_further(self) -> Attempt | None:
-        """The first reading that holds among the less likely ones."""
-        ladder = self.ladder
-        doubts = {doubt: options for reading in ladder for doubt, options in reading.reader.doubts.items()}
-        others = [{doubt: option} for doubt, options in doubts.items() for option in range(1, len(options))]
-        for chosen in others[:_MOST_OTHER_CHOICES]:
-            if found := self._climb(Reading(self.question, self.setting, chosen), [], []):
-                return found
-        base = Reading(self.question, self.setting, {"independence": 1} if "independence" in doubts else {})
-        remote = chain(
-            islice(self._with_other_rules(base, ladder[-1]), _MOST_OTHER_RULES), self._with_equations(ladder)
+    def run_on_other_notation(self) -> Attempt | None:
+        others = [{doubt: option} for doubt, options in self._doubts().items() for option in range(1, len(options))]
+        plains = (Reading(self.question, self.setting, chosen) for chosen in others[:_MOST_OTHER_CHOICES])
+        return next(filter(None, (self._climb(plain, [], []) for plain in plains)), None)
+
+    def run_on_other_meanings(self) -> Attempt | None:
+        """With less likely definitions, and with the document's equations as constraints."""
+        base = Reading(self.question, self.setting, {"independence": 1} if "independence" in self._doubts() else {})
+        other_rules = islice(self._with_other_rules(base, self.ladder[-1]), _MOST_OTHER_RULES)
+        readings = chain(other_rules, self._with_equations(self.ladder))
+        is_slow = any(needs_quadrature(attempt.reading.claim.left) for attempt in self.main if attempt.verdict.witness)
+        attempts = (
+            self.attempt(reading, self.is_worth_testing(reading) and not (is_slow and count >= _MOST_SLOW_TESTS))
+            for count, reading in enumerate(readings)
         )
-        attempts = (self.attempt(reading, self.is_worth_testing(reading)) for reading in remote)
         return next((attempt for attempt in attempts if attempt.verdict.sound), None)
+
+    def _doubts(self) -> dict[str, tuple[str, ...]]:
+        return {doubt: options for reading in self.ladder for doubt, options in reading.reader.doubts.items()}
 
     def _climb(self, plain: Reading, ladder: list[Reading], tested: list[Attempt]) -> Attempt | None:
         """A proof is quick to seek and better to have, so every rung is tried for one before any is tested."""
@@ -166,7 +173,8 @@ class Search:
         ):
             return False
         is_later = rule.statement.start > question.statement.start and not rule.statement.formula.is_given
-        if is_later and name in knowledge.moments:
+        is_elsewhere = there.section != here.section and not isinstance(name, UndefinedFunction)
+        if is_later and (is_elsewhere or name in knowledge.moments):
             return False
         return not (is_later and question.link == 0 and rule.statement.sides[0].node == question.left.node) and not (
             is_later and question.link == 0 and name == knowledge.subject_of(question.left)
@@ -185,8 +193,6 @@ class Search:
                 if not is_thorough:
                     yield reading
             if is_thorough and reading is not start:
-                left, right, *_ = self._names(start)
-                self.blurred |= {reading} if left != right else set()
                 yield reading
 
     def _extended(
@@ -213,7 +219,13 @@ class Search:
             for rule in self.rules_for(name)
             if is_lone or not (rule.is_special or (rule.is_weak and isinstance(name, UndefinedFunction)))
         ]
+        rules = [rule for rule in rules if is_lone or not self._is_a_model(rule)]
         return [rule for rule in rules if rule.key == name or self._occurs(rule.key, reading)]
+
+    def _is_a_model(self, rule: Rule) -> bool:
+        """y_i = μ + ε_i says how data arise. In a formula about the data, y_i stays a number of its own."""
+        random = self.setting.conventions.knowledge.glossary.random
+        return rule.body is not None and not random.isdisjoint(letters(rule.body.node) & {"ε", "e", "u"})
 
     def _occurs(self, call: sp.Expr, reading: Reading) -> bool:
         try:
@@ -225,9 +237,11 @@ class Search:
 
     def _with_rule(self, reading: Reading, name: sp.Basic, rule: Rule) -> Reading | None:
         try:
-            return reading.with_rule(name, rule)
+            extended = reading.with_rule(name, rule)
+            is_about_moments = extended and any(m.has(atoms.Expectation) for m in extended.definitions.values())
         except NOT_READ:
             return None
+        return None if extended and is_about_moments and extended.is_circular else extended
 
     def _names(self, reading: Reading) -> list[set[sp.Basic]]:
         """For each side, the names that have no meaning yet."""

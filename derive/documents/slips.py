@@ -6,52 +6,41 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import chain, islice
 
-import sympy as sp
-
-from derive.checking.instances import names_in
-from derive.documents.desk import Desk
 from derive.documents.evidence import Failure
 from derive.documents.readings import Question, Reading
-from derive.documents.search import Search
-from derive.documents.statements import EQUALITIES
+from derive.documents.search import Attempt, Search
 from derive.notation.latex.trees import EMPTY, Node, scripted, sequence
 
-_MOST_EDITS = 40
+_MOST_EDITS = 30
+_MOST_READINGS = 2
 _MOST_LONE_NAMES = 2
 _FLIPPED = {"+": "-", "-": "+"}
 
 
-def is_odd_one_out(desk: Desk, question: Question) -> bool:
-    """Whether the neighbours of one of its sides agree with each other, and that side brings in no new name."""
-    statement, knowledge = question.statement, desk.knowledge
-    for first in (question.link, question.link - 1):
-        sides, signs = statement.sides[first : first + 3], statement.relations[first : first + 2]
-        if len(sides) < 3 or any(sign.text not in EQUALITIES for sign in signs) or any(map(knowledge.problem, sides)):
-            continue
-        before, middle, after = map(knowledge.value, sides)
-        is_named = any(knowledge.subject_of(side) is not None for side in sides[:2])
-        if is_named or not names_in(middle) <= names_in(sp.Tuple(before, after)):
-            continue
-        if desk.case(replace(question, link=first, left=sides[0], right=sides[2])).likely:
-            return True
-    return False
-
-
-def is_one_slip_away(search: Search, failure: Failure) -> bool:
-    """Whether changing one sign or one whole number makes the step hold."""
-    reading, question = failure.attempt.reading, search.question
-    if len(failure.lone) > _MOST_LONE_NAMES:
-        return False
-    edited = _with_one_edit(question, "right", question.left.node)
+def find_slip(search: Search, failure: Failure | None) -> Attempt | None:
+    """A main reading that fails, but holds once one sign or one whole number is changed."""
+    question = search.question
+    edits = _with_one_edit(question, "right", question.left.node)
     if question.link == 0:
-        edited = chain(edited, _with_one_edit(question, "left", question.right.node))
-    repairs = (Reading(other, reading.setting, reading.chosen, reading.rules) for other in islice(edited, _MOST_EDITS))
-    return any(search.attempt(repair, search.is_worth_testing(repair)).verdict.sound for repair in repairs)
+        edits = chain(edits, _with_one_edit(question, "left", question.right.node))
+    edited = list(islice(edits, _MOST_EDITS))
+    failing = [attempt for attempt in reversed(search.main) if attempt.verdict.witness and attempt.reading.rules]
+    for attempt in list(dict.fromkeys([*([failure.attempt] if failure else []), *failing]))[:_MOST_READINGS]:
+        reading, witness = attempt.reading, attempt.verdict.witness
+        if not witness or witness.holds_elsewhere or any(rule.is_guess for rule in reading.rules.values()):
+            continue
+        may_test = failure is not None and attempt is failure.attempt and len(failure.lone) <= _MOST_LONE_NAMES
+        for other in edited:
+            repair = Reading(other, reading.setting, reading.chosen, reading.rules)
+            if search.attempt(repair, may_test and search.is_worth_testing(repair)).verdict.sound:
+                return attempt
+    return None
 
 
 def _with_one_edit(question: Question, which: str, other: Node) -> Iterator[Question]:
     side = getattr(question, which)
-    for node in _edits(side.node, {part for part in other.walk() if part.children}):
+    negated = Node("sum", "", (Node("op", "-"), Node("bracket", "()", (side.node,))))
+    for node in chain([negated], _edits(side.node, {part for part in other.walk() if part.children})):
         if node != other:
             yield replace(question, **{which: replace(side, node=node)})
 
@@ -60,6 +49,8 @@ def _edits(node: Node, copied: set[Node]) -> Iterator[Node]:
     """The node with one change, outside the parts that were copied from the line before."""
     if node in copied and node.kind != "sum":
         return
+    if node.kind == "sum" and node.children[0].text == "-" and len(node.children) == 2:
+        yield node.children[1]
     if node.kind == "op" and node.text in _FLIPPED:
         yield replace(node, text=_FLIPPED[node.text])
     elif node.kind == "number" and node.text.isdigit():
