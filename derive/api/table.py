@@ -11,10 +11,11 @@ from pathlib import Path
 
 from derive.api.problem import Problem
 from derive.api.table_cells import cell, prepare, shared_steps
+from derive.core.files import format_of
 from derive.core.limits import CELL_SECONDS
 from derive.tables.audit import Audit, digits_needed
 from derive.tables.claimed import read_claimed
-from derive.tables.files import format_of
+from derive.tables.files import FORMATS
 from derive.tables.grid import Points, Vary, entries_of, read_grid
 from derive.tables.job import Job
 from derive.tables.journal import StoredRows
@@ -42,7 +43,7 @@ def table(
     run that was cut short is resumed. `progress(done, total)` is called as cells finish.
     """
     path = None if output is None else Path(output)
-    format_name = format_of(path, None) if path else None
+    format_name = format_of(path, FORMATS) if path else None
     effort = Effort(workers, timeout, scheduler)
     with stored_table(problem, vary, digits, engine, path, columns, pivot, effort, progress) as stored:
         if path:

@@ -2,13 +2,10 @@
 
 import argparse
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from derive.core.errors import InputError
-from derive.core.files import write_whole
-
-EXTENSIONS = {".txt": "text", ".json": "json", ".tex": "latex", ".md": "markdown", ".csv": "csv", ".html": "html"}
+from derive.core.files import format_of, write_whole
 
 
 def add_output_arguments(parser: argparse.ArgumentParser, formats: Sequence[str]) -> None:
@@ -18,22 +15,18 @@ def add_output_arguments(parser: argparse.ArgumentParser, formats: Sequence[str]
 
 
 def chosen_format(options: argparse.Namespace) -> str:
-    """Call this before the work, so that a bad destination costs nothing."""
-    output: Path | None = options.output
-    if output and not output.parent.is_dir():
-        raise InputError(f"cannot write {output}: there is no folder {output.parent}")
-    if options.format or not output:
-        return options.format or options.formats[0]
-    known = {extension: name for extension, name in EXTENSIONS.items() if name in options.formats}
-    if output.suffix.lower() not in known:
-        raise InputError(f"cannot tell the format of {output}: end it in {', '.join(known)}, or give --format")
-    return known[output.suffix.lower()]
+    if options.output:
+        return format_of(options.output, options.formats, options.format)
+    return options.format or options.formats[0]
 
 
 def emit(text: str, options: argparse.Namespace) -> None:
-    text = text if text.endswith("\n") else text + "\n"
+    emit_pieces([text, "" if text.endswith("\n") else "\n"], options)
+
+
+def emit_pieces(pieces: Iterable[str], options: argparse.Namespace) -> None:
     if options.output:
-        write_whole(options.output, text)
+        write_whole(options.output, pieces)
     else:
-        sys.stdout.buffer.write(text.encode())
+        sys.stdout.buffer.writelines(piece.encode() for piece in pieces)
         sys.stdout.buffer.flush()

@@ -6,16 +6,12 @@ import argparse
 import sys
 from contextlib import ExitStack
 from pathlib import Path
-from typing import TYPE_CHECKING
 
-from derive.cli.output import add_output_arguments, chosen_format
+from derive.cli.output import add_output_arguments, chosen_format, emit_pieces
 from derive.cli.problem_options import add_plot_argument, add_problem_arguments, checked_plot, problem_from
 from derive.cli.progress import progress_bar
 from derive.core.errors import InputError, Unfinished
 from derive.core.limits import CELL_SECONDS
-
-if TYPE_CHECKING:
-    from derive.tables.tabular import Tabular
 
 FORMATS = ("text", "csv", "json", "latex", "markdown")
 
@@ -40,11 +36,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> int:
-    from derive.tables.files import format_of
-
     format_name = chosen_format(options)
-    if options.output:
-        format_of(options.output, format_name)
     return _verify(options, format_name) if options.verify else _tabulate(options, format_name)
 
 
@@ -61,7 +53,7 @@ def _tabulate(options: argparse.Namespace, format_name: str) -> int:
             table = kept.enter_context(
                 stored_table(problem, options.vary, None, None, options.output, *view, effort, progress)
             )
-        _emit(table, format_name, options)
+        emit_pieces(table.pieces(format_name, options.fragment), options)
         if table.failures:
             retry = "; the same command tries only those again" * bool(options.output)
             summary = f"{table.failures} of {len(table)} cells failed{retry}. At {table.survey.first_failure}"
@@ -86,13 +78,5 @@ def _verify(options: argparse.Namespace, format_name: str) -> int:
             audit = kept.enter_context(
                 stored_audit(problem, path, options.vary, None, options.output, options.column, effort, progress)
             )
-        _emit(audit, format_name, options)
+        emit_pieces(audit.pieces(format_name, options.fragment), options)
         return int(not audit.passed)
-
-
-def _emit(result: Tabular, format_name: str, options: argparse.Namespace) -> None:
-    if options.output:
-        result.save(options.output, format_name, options.fragment)
-    else:
-        sys.stdout.buffer.writelines(piece.encode() for piece in result.pieces(format_name, options.fragment))
-        sys.stdout.buffer.flush()

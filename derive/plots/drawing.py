@@ -71,7 +71,7 @@ def draw(charts: Sequence[Chart], path: str | PathLike[str] | None = None) -> Fi
         if destination:
             image, suffix = io.BytesIO(), destination.suffix.lower()
             figure.savefig(image, format=suffix[1:], metadata=_METADATA[suffix])
-            write_whole(destination, image.getvalue())
+            write_whole(destination, [image.getvalue()])
     return figure
 
 

@@ -8,9 +8,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from derive.core.errors import InputError
+from derive.core.files import is_stream
 from derive.core.limits import CELL_SECONDS
 from derive.tables.cluster import cluster_workers
-from derive.tables.files import is_stream
 from derive.tables.grid import Points
 from derive.tables.job import Job
 from derive.tables.journal import StoredRows, journal_path, opened_journal

@@ -8,8 +8,9 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
+from derive.core.files import format_of, write_whole
 from derive.rendering.presenting import Presentable
-from derive.tables.files import csv_lines, format_of, json_pieces, write_pieces
+from derive.tables.files import FORMATS, csv_lines, json_pieces
 
 
 class Tabular(Presentable):
@@ -46,7 +47,7 @@ class Tabular(Presentable):
 
     def save(self, path: str | PathLike[str], format: str | None = None, fragment: bool = False) -> None:
         """In the format of the file's extension, unless one is given."""
-        write_pieces(Path(path), self.pieces(format_of(Path(path), format), fragment))
+        write_whole(Path(path), self.pieces(format_of(Path(path), FORMATS, format), fragment))
 
     def __repr__(self) -> str:
         return self.text().rstrip()

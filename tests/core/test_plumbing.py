@@ -36,8 +36,8 @@ def test_an_outer_limit_is_not_swallowed_by_an_inner_one():
 
 def test_files_are_written_whole_and_read_without_their_mark(tmp_path):
     path = tmp_path / "notes.txt"
-    write_whole(path, "\ufeffθ\r\n")
+    write_whole(path, ["\ufeffθ", "\r\n"])
     assert read_text(path) == "θ\n"
     assert list(tmp_path.iterdir()) == [path]
     with pytest.raises(InputError, match="cannot write"):
-        write_whole(tmp_path / "missing" / "notes.txt", "")
+        write_whole(tmp_path / "missing" / "notes.txt", [])
