@@ -61,7 +61,7 @@ class Failure:
 
 def best_failure(search: Search) -> Failure | None:
     """Of the main readings that rest only on what is in force, the plainest with the least left unexplained."""
-    attempts = [attempt for attempt in search.main if attempt.verdict.witness and _is_in_force(attempt.reading)]
+    attempts = [attempt for attempt in search.main if attempt.verdict.witness and is_in_force(attempt.reading)]
     # The witness of a plain reading could break a definition that ties two of its names.
     attempts.sort(key=lambda attempt: _ignores_a_tie(attempt.reading, search))
     failures = (Failure(attempt, _lone(attempt.reading), _is_doubtful(attempt.reading)) for attempt in attempts)
@@ -74,7 +74,7 @@ def _ignores_a_tie(reading: Reading, search: Search) -> bool:
     return any(not names.isdisjoint(fullest.reach(meaning)) for meaning in meanings)
 
 
-def _is_in_force(reading: Reading) -> bool:
+def is_in_force(reading: Reading) -> bool:
     return all(_holds_here(name, rule, reading) for name, rule in reading.rules.items())
 
 

@@ -49,6 +49,7 @@ def review_opening(desk: Desk, question: Question) -> Verdict:
     is_conditional = cues.is_in_a_case(statement) or cues.is_to_be_solved(statement) or cues.is_in_general(statement)
     is_derived = name is None or len(statement.sides) > 2 or not left.is_Symbol
     may_be_a_slip = statement.formula.is_display and is_derived and not (is_conditional or follows_a_line or is_repeat)
+    may_be_a_slip &= earlier is None or earlier.formula.part == statement.formula.part
     verdict = case.verdict(is_error, may_be_a_slip=may_be_a_slip and not (is_new or right.is_number))
     if not verdict and earlier and not is_repeat:
         verdict = _against_earlier(desk, question, earlier)

@@ -20,6 +20,7 @@ from derive.documents.glossary import letters
 from derive.documents.knowledge import NOT_READ, Rule, nearest
 from derive.documents.readings import Question, Reading, Setting
 from derive.documents.rounding import allowance
+from derive.documents.statements import Statement
 
 _RULES_PER_NAME = 4
 _MOST_ROUNDS = 6
@@ -94,7 +95,7 @@ class Search:
         except NOT_READ:
             return False
         lone = (left ^ right) - atoms.HIDDEN
-        if self.question.relation.value[0] in "<>" and not premise:
+        if self._is_inequality and not premise:
             return reading is self.ladder[-1] or not any(
                 map(self.setting.conventions.knowledge.definitions_of, left | right)
             )
@@ -152,33 +153,42 @@ class Search:
     def _may_use(self, name: sp.Basic, rule: Rule) -> bool:
         """No claim may rest on itself: not on its own line, a later line that it leads to, or a repetition."""
         question, knowledge = self.question, self.setting.conventions.knowledge
-        if rule.statement is None:
+        if rule.statement is None or rule.statement.formula.is_given:
             return True
         if rule.statement is question.statement:
             return rule.link < question.link
-        there, here = rule.statement.formula, question.statement.formula
-        is_binding = rule.is_special and isinstance(name, sp.Symbol) and "(" not in name.name and not there.is_given
         if (
-            is_binding
-            and there.sentence != here.sentence
-            and (there.start > here.start or cues.is_in_passing(rule.statement))
+            rule.is_special
+            and isinstance(name, sp.Symbol)
+            and "(" not in name.name
+            and not self._is_bound(rule.statement)
         ):
             return False
-        sides = {question.left.node, question.right.node}
-        if (
-            rule.body
-            and rule.body.node in sides
-            and any(s.node in sides - {rule.body.node} for s in rule.statement.sides)
-            and question.link == 0
-        ):
+        is_later = rule.statement.start > question.statement.start
+        is_elsewhere = rule.statement.formula.section != question.statement.formula.section
+        if is_later and (name in knowledge.moments or (is_elsewhere and not isinstance(name, UndefinedFunction))):
             return False
-        is_later = rule.statement.start > question.statement.start and not rule.statement.formula.is_given
-        is_elsewhere = there.section != here.section and not isinstance(name, UndefinedFunction)
-        if is_later and (is_elsewhere or name in knowledge.moments):
-            return False
-        return not (is_later and question.link == 0 and rule.statement.sides[0].node == question.left.node) and not (
-            is_later and question.link == 0 and name == knowledge.subject_of(question.left)
+        if question.link:
+            return True
+        own, others = {question.left.node, question.right.node}, {side.node for side in rule.statement.sides}
+        is_repetition = rule.body is not None and rule.body.node in own and own <= others
+        is_same_subject = rule.statement.sides[0].node == question.left.node or name == knowledge.subject_of(
+            question.left
         )
+        return not (is_repetition or (is_later and is_same_subject))
+
+    def _is_bound(self, binding: Statement) -> bool:
+        """Whether a value such as a = 1 reaches the claim."""
+        question = self.question
+        # The sides of an inequality often hold different names, which is no sign that they have been given values.
+        if self._is_inequality and not self.setting.conventions.knowledge.is_number(question.right):
+            return False
+        there, here = binding.formula, question.statement.formula
+        return there.sentence == here.sentence or (there.start < here.start and not cues.is_in_passing(binding))
+
+    @property
+    def _is_inequality(self) -> bool:
+        return self.question.relation in (Relation.LESS, Relation.AT_MOST, Relation.GREATER, Relation.AT_LEAST)
 
     def _ladder(self, reading: Reading, first: Callable[[sp.Basic], Rule | None] | None = None) -> Iterator[Reading]:
         """The claim as it stands; then with meanings for the names that only one side has; then for all."""

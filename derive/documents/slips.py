@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import chain, islice
 
-from derive.documents.evidence import Failure
+from derive.documents.evidence import Failure, is_in_force
 from derive.documents.readings import Question, Reading
 from derive.documents.search import Attempt, Search
 from derive.notation.latex.trees import EMPTY, Node, scripted, sequence
@@ -28,6 +28,8 @@ def find_slip(search: Search, failure: Failure | None) -> Attempt | None:
     for attempt in list(dict.fromkeys([*([failure.attempt] if failure else []), *failing]))[:_MOST_READINGS]:
         reading, witness = attempt.reading, attempt.verdict.witness
         if not witness or witness.holds_elsewhere or any(rule.is_guess for rule in reading.rules.values()):
+            continue
+        if question.link == 0 and not is_in_force(reading):
             continue
         may_test = failure is not None and attempt is failure.attempt and len(failure.lone) <= _MOST_LONE_NAMES
         for other in edited:
