@@ -237,11 +237,10 @@ class NormalForm:
         if isinstance(expr, sp.Product):
             return self._product(integrand, index, extent, outside)
         total = self._total(integrand, index, extent, outside)
-        if ordered and (signs := self.field.signs(integrand)) != ANY and len(total.top) <= _MOST_TERMS_WRITTEN_OUT:
+        signs = self.field.signs(integrand) if ordered and len(total.top) <= _MOST_TERMS_WRITTEN_OUT else ANY
+        if not signs >= NONZERO:
             is_empty = extent and 0 in self.field.signs(extent)
-            self.field.inequalities.suppose(
-                total, times(signs, NONNEGATIVE if is_empty else POSITIVE) if signs != NONZERO else ANY
-            )
+            self.field.inequalities.suppose(total, times(signs, NONNEGATIVE if is_empty else POSITIVE))
         return total
 
     def _is_normalised_on_line(self, body: sp.Expr, variable: sp.Symbol) -> bool:

@@ -82,4 +82,5 @@ def _follows(claim: Claim, form: NormalForm) -> bool:
     if claim.relation in (Relation.EQUAL, Relation.APPROXIMATE):
         return False
     wanted = NONZERO if claim.relation is Relation.UNEQUAL else SIGNS_OF[claim.relation.value]
-    return field.signs(left - right) <= wanted
+    signs = field.signs(left - right)
+    return bool(signs) and signs <= wanted  # no sign at all would mean that the facts contradict each other

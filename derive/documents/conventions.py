@@ -211,17 +211,11 @@ class Conventions:
             yield _fixed(name, sp.Lambda(point, slope), f"f_{variable} as the slope of F_{variable}", is_special=True)
 
     def _derived(self, name: sp.Basic, call: Call) -> Iterator[Rule]:
-        """f′ from f."""
-        head, bracket, tail = name.name.partition("(")
-        lower = f"{head.replace(chr(39), '', 1)}{bracket}{tail}"
-        if call.primes.endswith("'") and (
-            call.base in "ψΦφΓ"
-            or any(
-                known.replace("'", "") == lower.replace("'", "") and known.count("'") < name.name.count("'")
-                for known in self.knowledge.glossary.calls
-            )
-        ):
-            self.knowledge.glossary.calls.setdefault(lower, replace(call, primes=call.primes[:-1]))
+        """f′ from f, where the document has f."""
+        glossary, spelling = self.knowledge.glossary, name.name.partition("(")[0]
+        fewer = (spelling.replace("'", "", count) for count in range(1, spelling.count("'") + 1))
+        if call.primes.endswith("'") and (call.base in "ψΦφΓ" or any(other in glossary.spelt for other in fewer)):
+            lower = glossary.register(spelling.replace("'", "", 1), replace(call, primes=call.primes[:-1]))
             variables = _variables(call)
             whole = sp.gamma(*variables) if lower == f"Γ({SLOT})" else atoms.function(lower)(*variables)
             yield _fixed(name, sp.Lambda(variables, sp.Derivative(whole, variables[-1 - call.given])), "")
@@ -229,16 +223,12 @@ class Conventions:
     def _through_law(self, name: sp.Basic, call: Call) -> Iterator[Rule]:
         """f_X, F_X, M_X and p(x), from the distribution of X."""
         variables, first = _variables(call), call.arguments[0]
-        if call.base == probability.BELOW:
-            at_most = self.knowledge.glossary.register(f"F_{call.below}", replace(call, base=probability.AT_MOST))
-            continuous = _fixed(
-                name, sp.Lambda(variables, atoms.function(at_most)(*variables)), f"{call.below} as continuous"
-            )
         is_named = not call.below and call.base in ("p", "π", "f") and first != SLOT
         letter = (first if is_named else str(call.below)).partition("_")[0]
         found = self.known_law(letter) if letter and not call.primes and len(call.arguments) - call.given == 1 else None
         if call.base == probability.BELOW and not (found and found[1].discrete):
-            yield continuous
+            at_most = self.knowledge.glossary.register(f"F_{call.below}", replace(call, base=probability.AT_MOST))
+            yield _fixed(name, sp.Lambda(variables, atoms.function(at_most)(*variables)), f"{call.below} as continuous")
             return
         if not found or call.base not in ("p", "π", "f", "F", "M", probability.BELOW):
             return

@@ -5,12 +5,14 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import reduce
+from itertools import permutations
 
 import sympy as sp
 from sympy.core.function import AppliedUndef
 
 from derive.checking.instances import names_in
-from derive.checking.unfolding import BINDERS, binding, outermost
+from derive.checking.unfolding import binding, outermost
+from derive.distributions.distribution import Requirement
 from derive.documents import atoms
 from derive.documents.conventions import Conventions
 from derive.documents.glossary import SLOT
@@ -20,6 +22,7 @@ from derive.documents.statements import Statement
 from derive.notation.plain import symbol
 
 _NEED_A_SIGN = (sp.log, sp.gamma, sp.loggamma, sp.polygamma, sp.beta, sp.Abs, sp.sign, sp.lerchphi)
+_ORDERS = (sp.Lt, sp.Le, sp.Gt, sp.Ge)
 _DENSITIES = ("p(", "π(", "f_", "q(", "f(", "p_")
 
 
@@ -46,15 +49,26 @@ def member_of(name: sp.Basic) -> sp.Expr:
 
 
 def find_domains(
-    formulas: sp.Tuple, is_equation: bool, conventions: Conventions, reader: Reader, excluded: Iterable[sp.Basic]
+    formulas: sp.Tuple,
+    is_equation: bool,
+    conventions: Conventions,
+    reader: Reader,
+    excluded: Iterable[sp.Basic],
+    given: Iterable[sp.Basic],
 ) -> Domains:
-    """`excluded` are the names that the reading defines, on which no fact is taken."""
+    """`excluded` are the names that the reading defines, on which no fact is taken; `given` is from `--assume`."""
     domains, names, defined = Domains(), names_in(formulas), set(excluded)
+    for fact in given:
+        if not names.isdisjoint(names_in(fact)) and defined.isdisjoint(names_in(fact)):
+            is_whole = isinstance(fact, sp.Eq) and fact.lhs == sp.floor(fact.rhs)
+            domains.integers |= names_in(fact) if is_whole else set()
+            domains.stated += [] if is_whole else [fact]
+            domains.placed |= names_in(fact)
     for name in sorted(names, key=str):
         if not atoms.is_decimal(name) and name not in conventions.knowledge.moments:
             _add_stated(domains, name, names, conventions, reader, defined)
     _add_from_laws(domains, names, conventions, reader, defined)
-    _add_implied(domains, formulas, conventions, reader)
+    _add_implied(domains, formulas, conventions)
     is_algebra = is_equation and not formulas.has(sp.Integral, sp.Limit, sp.Piecewise, sp.Max, sp.Min, sp.oo)
     signed = set().union(*map(names_in, _needing_a_sign(formulas))) if is_algebra else names
     if not is_equation:  # the sign of a defined quantity is often the very thing that is claimed
@@ -121,7 +135,7 @@ def _gives_a_place(stated: Stated, name: sp.Basic) -> bool:
 
 
 def _are_rivals(first: sp.Basic, second: sp.Basic) -> bool:
-    if isinstance(first, sp.Ne) or isinstance(second, sp.Ne):
+    if not (isinstance(first, _ORDERS) and isinstance(second, _ORDERS)):
         return first == second
     is_same_side = (first.lts == second.lts and first.gts.is_number and second.gts.is_number) or (
         first.gts == second.gts and first.lts.is_number and second.lts.is_number
@@ -130,7 +144,7 @@ def _are_rivals(first: sp.Basic, second: sp.Basic) -> bool:
 
 
 def _conflict(first: sp.Basic, second: sp.Basic) -> bool:
-    if isinstance(first, sp.Ne) or isinstance(second, sp.Ne):
+    if not (isinstance(first, _ORDERS) and isinstance(second, _ORDERS)):
         return False
     return any(
         one.gts == other.lts
@@ -141,7 +155,7 @@ def _conflict(first: sp.Basic, second: sp.Basic) -> bool:
 
 
 def _add_from_laws(
-    domains: Domains, names: set[sp.Basic], conventions: Conventions, reader: Reader, defined: set[sp.Basic]
+    domains: Domains, names: frozenset[sp.Basic], conventions: Conventions, reader: Reader, defined: set[sp.Basic]
 ) -> None:
     for letter in conventions.knowledge.drawn_in[conventions.here.formula.section]:
         found = conventions.known_law(letter)
@@ -149,76 +163,64 @@ def _add_from_laws(
             continue
         law = conventions.law(found[0], reader)
         for requirement in law.requirements:
-            own = names_in(requirement.subject)
-            if own and own <= names and requirement.subject.count(sp.Symbol) <= 2 and not requirement.subject.is_Pow:
-                is_unit = requirement.domain.upper == 1
-                conditions = (requirement.subject > 0, requirement.subject < 1) if is_unit else requirement.conditions
-                domains.stated += [
-                    c for c in conditions if c.is_Relational and not any(_conflict(c, s) for s in domains.stated)
-                ]
-                if requirement.subject.is_Symbol:
-                    domains.placed.add(requirement.subject)
-                    domains.integers |= {requirement.subject} if requirement.domain.integers else set()
-        for name in names - domains.placed:
-            is_value = isinstance(name, sp.Symbol | sp.IndexedBase) and atoms.letter_of(name) in (
-                letter,
-                letter.lower(),
-            )
-            if is_value and name.name.partition("_")[2] in ("", SLOT) and law.support.free_symbols.isdisjoint(defined):
+            if 0 < len(own := names_in(requirement.subject)) <= 2 and own <= names and not requirement.subject.is_Pow:
+                _add_requirement(domains, requirement)
+        values = {f"{spelling}{below}" for spelling in (letter, letter.lower()) for below in ("", f"_{SLOT}")}
+        for name in sorted(names - domains.placed, key=str):
+            if name.name in values and law.support.free_symbols.isdisjoint(defined):
                 domains.stated += law.support.bounds(member_of(name))
                 domains.placed.add(name)
                 domains.integers |= {name} if law.discrete else set()
 
 
-def _add_implied(domains: Domains, formulas: sp.Basic, conventions: Conventions, reader: Reader) -> None:
-    def whole(expr: sp.Expr, least: sp.Expr) -> None:
-        domains.integers.update(name for name in names_in(expr) if not atoms.is_decimal(name))
-        general = {
-            member: member_of(member.base) for member in (expr - least).atoms(sp.Indexed) if member.has(sp.Dummy)
-        }
-        if not (fact := sp.Ge(expr.xreplace(general), least.xreplace(general))).has(sp.Dummy):
-            domains.implied.append(fact)
+def _add_requirement(domains: Domains, requirement: Requirement) -> None:
+    subject, domain = requirement.subject, requirement.domain
+    conditions = (subject > 0, subject < 1) if domain.upper == 1 else requirement.conditions
+    domains.stated += [c for c in conditions if c.is_Relational and not any(_conflict(c, s) for s in domains.stated)]
+    if subject.is_Symbol:
+        domains.placed.add(subject)
+        domains.integers |= {subject} if domain.integers else set()
 
-    for part in sorted(
-        formulas.atoms(sp.factorial, sp.binomial, sp.Sum, sp.Product, sp.Indexed, sp.Pow, sp.Integral),
-        key=sp.default_sort_key,
-    ):
-        if isinstance(part, sp.factorial):
-            whole(part.args[0], sp.S.Zero)
-        elif isinstance(part, sp.binomial):
-            whole(part.args[1], sp.S.Zero)
-            if not part.args[0].is_Add:
-                whole(*part.args)
-        elif isinstance(part, sp.Indexed):
-            for index in (index for index in part.indices if index.is_Symbol and not index.is_Dummy):
-                whole(index, sp.S.One)
-        elif part.is_Pow and part.base.is_number and part.base.is_negative:
-            whole(part.exp, sp.S.Zero)
-        elif isinstance(part, BINDERS):
-            for variable, lower, upper in part.limits:
-                if not isinstance(part, sp.Integral):
-                    domains.integers.update(names_in(lower))
-                    whole(*((lower, sp.S.Zero) if upper.is_infinite else (upper, lower))) if lower.is_finite else None
-                domains.usual += _normalisations(part, variable, lower, upper)
-    for name in sorted(names_in(formulas) & conventions.knowledge.moments.keys(), key=str):
-        moment = conventions.knowledge.moments[name]
-        for mean in names_in(formulas) & conventions.knowledge.moments.keys():
-            other = conventions.knowledge.moments[mean]
-            if (moment.term, moment.given, moment.arguments) == (other.term**2, other.given, ()):
-                domains.implied.append(name > mean**2)
-                domains.placed |= {name, mean}
+
+def _add_implied(domains: Domains, formulas: sp.Basic, conventions: Conventions) -> None:
+    for count, least in _counts(formulas):
+        domains.integers.update(name for name in names_in(count) if not atoms.is_decimal(name))
+        members = {m: member_of(m.base) for m in (count - least).atoms(sp.Indexed) if m.has(sp.Dummy)}
+        fact = sp.Ge(count.xreplace(members), least.xreplace(members))
+        domains.implied += [fact] if fact.is_Relational and not fact.has(sp.Dummy) else []
+    for total in sorted(formulas.atoms(sp.Integral, sp.Sum), key=sp.default_sort_key):
+        domains.usual += [fact for limits in total.limits for fact in _normalisations(total, *limits)]
+    known = conventions.knowledge.moments
+    moments = sorted(names_in(formulas) & known.keys(), key=str)
+    for mean, square in permutations(moments, 2):
+        first, second = known[mean], known[square]
+        if (second.term, second.given, second.arguments) == (first.term**2, first.given, ()):
+            domains.implied.append(square > mean**2)
+            domains.placed |= {mean, square}
+
+
+def _counts(formulas: sp.Basic) -> Iterator[tuple[sp.Expr, sp.Expr]]:
+    """What has to be a whole number, each with the least that it can be."""
+    kinds = (sp.factorial, sp.binomial, sp.Sum, sp.Product, sp.Indexed, sp.Pow)
+    for part in sorted(formulas.atoms(*kinds), key=sp.default_sort_key):
+        if isinstance(part, sp.factorial | sp.binomial):
+            yield part.args[-1], sp.S.Zero
+        if isinstance(part, sp.binomial) and not part.args[0].is_Add:
+            yield part.args
+        if isinstance(part, sp.Indexed):
+            yield from ((index, sp.S.One) for index in part.indices if index.is_Symbol and not index.is_Dummy)
+        if part.is_Pow and part.base.is_number and part.base.is_negative:
+            yield part.exp, sp.S.Zero
+        for _, lower, upper in part.limits if isinstance(part, sp.Sum | sp.Product) else ():
+            yield from [(lower, sp.S.Zero)] * (not lower.is_infinite)
+            yield from [(upper, lower)] * (not upper.is_infinite and not lower.is_infinite)
 
 
 def _normalisations(total: sp.Expr, variable: sp.Symbol, lower: sp.Expr, upper: sp.Expr) -> Iterator[sp.Basic]:
     """A function written as densities are is taken to be one, over a range that is all of its domain."""
     is_whole = (upper == sp.oo and lower in (0, -sp.oo)) or str(upper).startswith("#")
     for call in sorted(total.atoms(AppliedUndef), key=str):
-        if (
-            is_whole
-            and call.args == (variable,)
-            and call.name.startswith(_DENSITIES)
-            and not isinstance(total, sp.Product)
-        ):
+        if is_whole and call.args == (variable,) and call.name.startswith(_DENSITIES):
             yield sp.Eq(total.func(call, (variable, lower, upper)), 1, evaluate=False)
 
 

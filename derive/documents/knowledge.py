@@ -14,7 +14,7 @@ import sympy as sp
 from sympy.core.function import AppliedUndef
 
 from derive.checking.instances import names_in
-from derive.checking.unfolding import UNKNOWNS, arguments_of, head_of
+from derive.checking.unfolding import UNKNOWNS, arguments_of, head_of, substitute
 from derive.core.errors import DeriveError
 from derive.documents import atoms, cues
 from derive.documents.glossary import Glossary, bracketed, is_name, letters
@@ -185,39 +185,27 @@ class Knowledge:
             return
         call, undo = found
         name = name_of(call)
-        is_exact = not self._is_general(call, body.node) or (
-            position > other
-            and not names_in(call) - {name} <= names_in(right)
-            and not call.is_Symbol
-            and isinstance(call, AppliedUndef)
-        )
+        # In A = f(x), the name A stands for that one value of f.
+        is_named_value = position > other and isinstance(call, AppliedUndef) and not right.has(*call.args)
+        is_exact = is_named_value or not self._is_general(call, body.node)
         if (right.has(call) if is_exact else name in names_in(right)) or right.is_infinite:
             return
-        parameters = [] if is_exact or call.is_Symbol else list(arguments_of(call))
-        stand_ins = {p: sp.Dummy(real=True) for p in parameters if not p.is_Symbol}
+        arguments = () if is_exact or call.is_Symbol else arguments_of(call)
+        parameters = {argument: argument if argument.is_Symbol else sp.Dummy(real=True) for argument in arguments}
 
         def meaning(reader: Reader) -> sp.Basic:
             value = undo(self.read(body, reader))
-            return (
-                sp.Lambda(tuple(stand_ins.get(p, p) for p in parameters), value.xreplace(stand_ins))
-                if parameters
-                else value
-            )
+            return sp.Lambda(tuple(parameters.values()), substitute(value, parameters)) if parameters else value
 
-        is_value = (is_constant(right) and name not in self.moments) or (
-            call.is_Symbol and right.is_Symbol and "(" not in right.name
-        )
-        is_special = is_value or cues.is_hypothesis(statement)
-        is_weak = position > other or name_of(right) is not None
+        is_alias = call.is_Symbol and right.is_Symbol and "(" not in right.name
         rule = Rule(
             call if is_exact else name,
             meaning,
             statement,
-            "",
-            max(position, other) - 1,
-            body,
-            is_special,
-            is_weak=is_weak,
+            link=max(position, other) - 1,
+            body=body,
+            is_special=(is_constant(right) and name not in self.moments) or is_alias or cues.is_hypothesis(statement),
+            is_weak=position > other or name_of(right) is not None,
         )
         self.rules[name].append(rule)
 
@@ -259,23 +247,18 @@ class Knowledge:
         if call.is_Symbol:
             return True
         arguments = arguments_of(call)
-        if len(set(arguments)) < len(arguments) or not all(
-            isinstance(a, sp.Symbol | sp.Indexed) and name_of(a) for a in arguments
-        ):
+        are_names = all(isinstance(argument, sp.Symbol | sp.Indexed) and name_of(argument) for argument in arguments)
+        if not are_names or len(set(arguments)) < len(arguments):
             return False
         if isinstance(call, sp.Indexed):
             return all(str(argument) in self.glossary.indices for argument in arguments)
-        used = letters(body)
-        is_word = call.name.partition("(")[0].isalpha() and len(call.name.partition("(")[0]) > 1
-        return not any(
-            "*" in name.name
-            or (atoms.HAT in name.name and name.name not in str(body))
-            or (
-                name.name[0] not in used
-                and (name.name[0].isupper() or (is_word and len(arguments) == 1 and "_" in name.name))
-            )
-            for name in (getattr(argument, "base", argument) for argument in arguments)
-        )
+        is_of_a_label = len(arguments) == 1 and re.match(r"[A-Za-z]{2,}\(", call.name)  # as MLL(m_1) is
+        for spelling in (getattr(argument, "base", argument).name for argument in arguments):
+            is_one_point = "*" in spelling or (atoms.HAT in spelling and spelling not in str(body))
+            is_label = spelling[0].isupper() or (is_of_a_label and "_" in spelling)
+            if is_one_point or (is_label and spelling[0] not in letters(body)):
+                return False
+        return True
 
     def _note_domains(self, statement: Statement) -> None:
         reader = Reader(self.glossary)

@@ -197,7 +197,8 @@ class Reading:
     @cached_property
     def domains(self) -> Domains:
         is_equation = self.question.relation in (Relation.EQUAL, Relation.APPROXIMATE, Relation.PROPORTIONAL)
-        return find_domains(sp.Tuple(*self.written_out), is_equation, self.setting.conventions, self.reader, self.rules)
+        formulas, setting = sp.Tuple(*self.written_out), self.setting
+        return find_domains(formulas, is_equation, setting.conventions, self.reader, self.rules, setting.given)
 
     @cached_property
     def claim(self) -> Claim:
@@ -210,18 +211,8 @@ class Reading:
         if self.question.premise:
             rest = (self.question.premise[1](*rest[:2], evaluate=False), *rest[2:])
         names = names_in(sp.Tuple(*self.written_out, *domains.facts))
-        given = tuple(
-            fact for fact in self.setting.given if names_in(fact) & names and names_in(fact).isdisjoint(self.rules)
-        )
-        usual = tuple(
-            fact
-            for fact in domains.facts
-            if fact not in domains.usual or not any(names_in(fact) & names_in(g) for g in given)
-        )
         decimals = {name: atoms.decimal_value(name) for name in names if atoms.is_decimal(name)}
-        whole = {fact for fact in given if isinstance(fact, sp.Eq) and fact.lhs == sp.floor(fact.rhs)}
-        integers = domains.integers | {fact.rhs for fact in whole}
-        return Context((*rest, *(fact for fact in given if fact not in whole), *usual), frozenset(integers), decimals)
+        return Context((*rest, *domains.facts), frozenset(domains.integers), decimals)
 
 
 def _with_sums_written_out(expr: sp.Basic) -> sp.Basic:

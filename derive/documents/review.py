@@ -10,7 +10,7 @@ from sympy.core.function import AppliedUndef
 from derive.checking.claims import Outcome, Relation, Verdict
 from derive.checking.instances import names_in
 from derive.documents import atoms, cues
-from derive.documents.desk import RELATIONS, Case, Desk, assumed
+from derive.documents.desk import RELATIONS, Desk, assumed
 from derive.documents.evidence import Failure
 from derive.documents.knowledge import NOT_READ
 from derive.documents.openings import review_opening
@@ -158,40 +158,39 @@ def _review_inequality(desk: Desk, question: Question) -> Verdict:
 
 
 def _review_proportionality(desk: Desk, question: Question) -> Verdict:
-    statement, knowledge = question.statement, desk.knowledge
-    head, right = knowledge.value(statement.sides[0]), names_in(knowledge.value(question.right))
-    call = knowledge.glossary.calls.get(head.name) if isinstance(head, AppliedUndef) else None
-    own = tuple(argument for argument in head.args[: len(head.args) - call.given] if argument.is_Symbol) if call else ()
-    name = knowledge.subject_of(question.left) if question.link == 0 else None
-    case = desk.case(question)
-    if name is not None and not case.search.rules_for(name):
+    statement = question.statement
+    name = desk.knowledge.subject_of(question.left) if question.link == 0 else None
+    if name is not None and not desk.case(question).search.rules_for(name):
         return assumed("a definition up to a constant")
+    candidates, is_certain = _what_may_vary(desk, question)
+    cases = [desk.case(replace(question, varying=varying)) for varying in candidates]
+    for case, varying in zip(cases, candidates, strict=True):
+        lead = f"as a function of {', '.join(map(str, varying))}"
+        if verdict := case.sound(lead) if name is None else case.verdict(lambda failure: False, lead):
+            return verdict
+    is_refutable = is_certain and not cues.is_disowned(statement)
 
     def is_error(failure: Failure) -> bool:
         rule = failure.attempt.reading.rules.get(name)
-        is_redefined = rule and (not rule.statement or rule.statement.formula.part != statement.formula.part)
-        is_plain = failure.is_clear and not is_redefined and not cues.is_disowned(statement)
-        return bool(is_plain and own and right.issuperset(own))
+        is_redefined = rule and not (rule.statement and rule.statement.formula.part == statement.formula.part)
+        return is_refutable and not is_redefined and failure.is_clear
 
-    # A likelihood p(y | θ) is a function of θ, although y stands first.
-    usual = [symbol for symbol in sorted(right, key=str) if symbol.is_Symbol and not atoms.is_decimal(symbol)]
-    given = tuple(argument for argument in head.args[len(own) :] if argument in right) if call else ()
-    candidates = [own, given] if own else [(symbol,) for symbol in usual if isinstance(symbol, sp.Symbol)]
-    cases: list[Case] = []
-    for varying in filter(None, candidates[:_MOST_GUESSED_VARIABLES]):
-        if right.isdisjoint(varying) and len(candidates) > 1 and varying == own and given:
-            continue
-        cases.append(desk.case(replace(question, varying=varying)))
-        if varying == own or not (
-            own and right.issuperset(own) and call and call.base != "L" and not _is_likelihood(statement)
-        ):
-            lead = f"as a function of {', '.join(map(str, varying))}"
-            if verdict := cases[-1].sound(lead) if name is None else cases[-1].verdict(lambda failure: False, lead):
-                return verdict
-    if cases and (verdict := cases[0].verdict(is_error)):
+    if cases and (verdict := cases[0].verdict(is_error, may_be_a_slip=is_refutable and name is None)):
         return verdict
     return assumed("a definition up to a constant") if name is not None or not cases else cases[0].undecided()
 
 
-def _is_likelihood(statement: Statement) -> bool:
-    return "likelihood" in statement.formula.before
+def _what_may_vary(desk: Desk, question: Question) -> tuple[list[tuple[sp.Symbol, ...]], bool]:
+    """The sets of variables that a proportionality may be about, and whether the head of its chain names them."""
+    knowledge = desk.knowledge
+    head, right = knowledge.value(question.statement.sides[0]), names_in(knowledge.value(question.right))
+    symbols = [name for name in sorted(right, key=str) if isinstance(name, sp.Symbol) and not atoms.is_decimal(name)]
+    call = knowledge.glossary.calls.get(head.name) if isinstance(head, AppliedUndef) else None
+    if call:
+        cut = len(head.args) - call.given
+        own, given = (tuple(a for a in part if a in symbols) for part in (head.args[:cut], head.args[cut:]))
+        # A likelihood p(y | θ) is a function of θ, although y stands first.
+        is_likelihood = not own or "likelihood" in question.statement.formula.before
+        if candidates := list(filter(None, [own, given] if is_likelihood else [own])):
+            return candidates, True
+    return [(symbol,) for symbol in symbols[:_MOST_GUESSED_VARIABLES]], False

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import multiprocessing
 import os
+import sys
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, wait
 from functools import partial
@@ -58,7 +59,7 @@ def _judged(documents: list[Document], options: Options) -> Iterator[tuple[Batch
     # Forked workers inherit the documents, and need no guard around the main part of a script.
     workers = max(min(os.cpu_count() or 1, len(batches)), 1)
     pool = ProcessPool(
-        workers, initializer=partial(_inherited.extend, documents), context=multiprocessing.get_context("fork")
+        workers, initializer=partial(_start_worker, documents), context=multiprocessing.get_context("fork")
     )
 
     def schedule(batch: Batch) -> dict:
@@ -82,8 +83,14 @@ def _judged(documents: list[Document], options: Options) -> Iterator[tuple[Batch
         pool.join()
 
 
+def _start_worker(documents: list[Document]) -> None:
+    _inherited.extend(documents)
+    # A time limit that strikes inside a finaliser is raised again a moment later, and is nothing to report.
+    sys.unraisablehook = lambda unraisable: None
+
+
 def _judge(batch: Batch, documents: list[Document] = _inherited) -> list[Verdict]:
     number, links = batch
-    if number:
-        documents[number - 1].release()
+    for finished in documents[:number]:
+        finished.release()
     return [documents[number].verdict(link) for link in links]
