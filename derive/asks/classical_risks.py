@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 
 import sympy as sp
 
 from derive.asks import decisions
 from derive.asks.inquiry import Finding, Inquiry
 from derive.calculus.failures import DoesNotExist
-from derive.checking.steps import Prose
 from derive.classical.comparison import where_below
 from derive.core.errors import DeriveError
 from derive.core.timelimit import within
@@ -26,7 +26,7 @@ def risk(inquiry: Inquiry) -> Finding:
     if len(inquiry.statement.parameters) == 1 and not inquiry.options:
         for rival in _earlier_rules(inquiry):
             with suppress(DeriveError, DoesNotExist):
-                within(_SECONDS, lambda rival=rival: _compare(inquiry, finding.value, rival))  # type: ignore[misc]
+                within(_SECONDS, partial(_compare, inquiry, finding.value, rival))
     return finding
 
 
@@ -37,12 +37,11 @@ def _earlier_rules(inquiry: Inquiry) -> list[Node]:
 
 
 def _compare(inquiry: Inquiry, own: sp.Expr, rival: Node) -> None:
-    other = decisions.risk(replace(inquiry, arguments=(rival,), workings=Workings())).value
     (theta,), statement = inquiry.statement.parameters, inquiry.statement
-    if _estimand(inquiry.arguments[0], theta) != _estimand(rival, theta):
-        return
-    words: Prose = where_below(own, other, theta, statement)
-    inquiry.workings.note(f"Against {rival.text}, this rule's risk is ", *words, ".")
+    if _estimand(inquiry.arguments[0], theta) == _estimand(rival, theta):
+        other = decisions.risk(replace(inquiry, arguments=(rival,), workings=Workings())).value
+        words = where_below(own, other, theta, statement)
+        inquiry.workings.note(f"Against {rival.text}, this rule's risk is ", *words, ".")
 
 
 def _estimand(rule: Node, theta: sp.Symbol) -> str:

@@ -13,8 +13,8 @@ from derive.calculus.failures import DoesNotExist, NoClosedForm, Undecided
 from derive.calculus.pieces import inner_point
 from derive.calculus.tidy import is_closed, tidy
 from derive.checking.claims import Claim, Relation
+from derive.classical.brevity import is_short
 from derive.classical.estimation import Fit, likelihood_on_space, logarithm
-from derive.classical.estimation_steps import is_short
 from derive.classical.information import expected_information, information_integral, observed_laws
 from derive.classical.maxima import Maximum, Objective, maximum
 from derive.classical.stationary import as_exponential_family

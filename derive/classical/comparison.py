@@ -8,7 +8,7 @@ import sympy as sp
 
 from derive.calculus.tidy import is_closed, tidy
 from derive.checking.steps import Prose
-from derive.classical.estimation_steps import is_short
+from derive.classical.brevity import is_short
 from derive.classical.regions import region_where
 from derive.core.domains import Interval
 from derive.notation.labels import Label

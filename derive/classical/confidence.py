@@ -11,8 +11,9 @@ from derive.calculus.failures import DoesNotExist
 from derive.calculus.tidy import is_closed, tidy
 from derive.checking.claims import Claim, Relation
 from derive.classical.asymptotic import is_one_interval, require_regular, score_gaps, wald_variance
+from derive.classical.brevity import is_short
 from derive.classical.estimation import fit, likelihood_on_space
-from derive.classical.estimation_steps import estimate_label, is_short
+from derive.classical.estimation_steps import estimate_label
 from derive.classical.exact import exact_gaps
 from derive.classical.regions import CriticalValues, image, region_where
 from derive.classical.subjects import subject_of

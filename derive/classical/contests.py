@@ -20,7 +20,7 @@ from derive.core.domains import Interval, Points
 from derive.core.errors import InputError
 from derive.distributions.distribution import Distribution
 from derive.notation.labels import Label
-from derive.notation.plain import fresh_symbol
+from derive.notation.plain import fresh_symbol, membership
 from derive.notation.statistics import SampleSum
 from derive.posterior.likelihood import symbols_in
 from derive.statement.laws import Variable
@@ -81,9 +81,8 @@ def contest_of(statement: Statement, hypotheses: Sequence[Hypothesis], facts: Fa
     for variable in variables:
         own = _by_one_statistic(statement, [variable], hypotheses, facts, listed=True)
         size = sp.S.One if own else statement.draws_of(variable)
-        own = own or _of_laws(
-            variable.symbol, None, [variable.distribution.substitute(h) for h in hypotheses], facts, True
-        )
+        laws = [variable.distribution.substitute(hypothesis) for hypothesis in hypotheses]
+        own = own or _of_laws(variable.symbol, None, laws, facts, listed=True)
         if own.runs or not size.is_Integer:
             names = " and ".join(variable.name for variable in variables)
             raise InputError(
@@ -121,11 +120,15 @@ def _by_one_statistic(
         laws = [found.law.substitute(end) for end in ends]
     elif alone:
         found = alone
-    elif len(variables) == 1 and first.distribution.family == "Normal":
+    elif len(variables) == 1 and first.distribution.family == "Normal" and _differ_throughout(*laws):
         found, *laws = _squares_about_a_point(statement, first, hypotheses)
     else:
         return None
     return _of_laws(found.formula, found.value, laws, facts, listed)
+
+
+def _differ_throughout(null: Distribution, alternative: Distribution) -> bool:
+    return all(value != alternative.arguments[name] for name, value in null.arguments.items())
 
 
 def _squares_about_a_point(
@@ -137,17 +140,12 @@ def _squares_about_a_point(
     centre, n = (m0 * v1 - m1 * v0) / (v1 - v0), statement.draws_of(variable)
     t, formula = fresh_symbol("TUVW", symbols_in(statement)), SampleSum((variable.symbol - centre) ** 2)
     bessel = sp.besseli(n / 2 - 1, sp.sqrt(n * t) * abs(m1 - m0) / abs(v1 - v0))
-    null, alternative = (
-        Distribution.typed(
-            t,
-            sp.exp(-(t + n * (m - centre) ** 2) / (2 * v))
-            * (t / (n * (m - centre) ** 2)) ** ((n - 2) / 4)
-            * bessel
-            / (2 * v),
-            Interval(sp.S.Zero),
-        )
-        for m, v in moments
-    )
+
+    def law_for(shift: sp.Expr, variance: sp.Expr) -> Distribution:
+        density = sp.exp(-(t + shift) / (2 * variance)) * (t / shift) ** ((n - 2) / 4) * bessel / (2 * variance)
+        return Distribution.typed(t, density, Interval(sp.S.Zero))
+
+    null, alternative = (law_for(n * (mean - centre) ** 2, variance) for mean, variance in moments)
     return Reduced(formula, null, observed_value(formula, statement, variable)), null, alternative
 
 
@@ -200,15 +198,12 @@ def _log_ratio(laws: Sequence[Distribution], facts: Facts) -> Iterator[Piece]:
     t, whole = laws[0].variable, hull(law.support for law in laws)
     if isinstance(whole, Points):
         for value in whole.values:
-            null, alternative = (law.density_at(value) if value in law.support.values else sp.S.Zero for law in laws)  # type: ignore[union-attr]
+            null, alternative = (_mass_at(law, value) for law in laws)
             if null != 0 or alternative != 0:
                 level = sp.oo if null == 0 else -sp.oo if alternative == 0 else sp.log(alternative / null)
                 yield Piece(Interval(value, value, integers=True), level)
         return
-    first, second = (
-        sp.Piecewise((law.log_density.xreplace({-sp.oo: _NEVER}), membership(t, law.support)), (_NEVER, True))
-        for law in laws
-    )
+    first, second = map(_on_support, laws)
     for outer in smooth_pieces(first, t, whole, facts):
         for inner in smooth_pieces(second, t, outer.span, facts):
             missing = [piece.formula.has(_NEVER) for piece in (outer, inner)]
@@ -217,10 +212,14 @@ def _log_ratio(laws: Sequence[Distribution], facts: Facts) -> Iterator[Piece]:
                 yield Piece(inner.span, sp.oo if missing[0] else -sp.oo if missing[1] else _gathered(difference, t))
 
 
-def membership(t: sp.Symbol, support: Interval | Points) -> sp.Basic:
-    return (
-        sp.And(*support.bounds(t)) if isinstance(support, Interval) else sp.Or(*(sp.Eq(t, v) for v in support.values))
-    )
+def _mass_at(law: Distribution, value: sp.Expr) -> sp.Expr:
+    return law.density_at(value) if membership(value, law.support) == sp.true else sp.S.Zero
+
+
+def _on_support(law: Distribution) -> sp.Expr:
+    """The log of the density, with a stand-in where the density is zero."""
+    support = replace(law.support, integers=False) if isinstance(law.support, Interval) else law.support
+    return sp.Piecewise((law.log_density.xreplace({-sp.oo: _NEVER}), membership(law.variable, support)), (_NEVER, True))
 
 
 def _gathered(difference: sp.Expr, t: sp.Symbol) -> sp.Expr:
@@ -245,9 +244,8 @@ def _in_order(ties: Sequence[Tie], facts: Facts) -> tuple[Tie, ...]:
     for tie in sorted(ties, key=lambda own: own.ratio if is_plain else facts.order(own.ratio), reverse=True):
         if ordered and (ordered[-1].ratio == tie.ratio if is_plain else facts.equal(ordered[-1].ratio, tie.ratio)):
             last = ordered.pop()
-            tie = Tie(
-                tie.ratio, last.spans + tie.spans, (last.chances[0] + tie.chances[0], last.chances[1] + tie.chances[1])
-            )
+            null, alternative = map(sp.Add, last.chances, tie.chances)
+            tie = Tie(tie.ratio, last.spans + tie.spans, (null, alternative))
         ordered.append(tie)
     return tuple(ordered)
 

@@ -14,9 +14,9 @@ from derive.calculus.facts import Facts, relation
 from derive.calculus.failures import DoesNotExist, NoClosedForm
 from derive.calculus.tidy import tidy
 from derive.classical.asymptotic import require_regular, score_gaps, wald_variance
+from derive.classical.brevity import is_short
 from derive.classical.confidence import Request, normal_quantile
 from derive.classical.estimation import fit, likelihood_on_space
-from derive.classical.estimation_steps import is_short
 from derive.classical.exact import basis_of
 from derive.classical.regions import CriticalValues
 from derive.classical.statistics import Reduced, sample_of

@@ -14,8 +14,8 @@ from derive.calculus.facts import Facts, relation
 from derive.calculus.failures import NoClosedForm, Undecided
 from derive.calculus.tidy import is_closed, tidy
 from derive.calculus.zeros import closed_zeros, ordered_inside
+from derive.classical.brevity import is_short
 from derive.classical.contests import Contest, Run, Tie
-from derive.classical.estimation_steps import is_short
 from derive.classical.regions import region_where
 from derive.classical.tails import first_integer, mass, quantile, standard_tail
 from derive.core.domains import Interval
@@ -105,7 +105,8 @@ def test_with_aim(contest: Contest, aim: Aim, facts: Facts) -> Test:
     index = bisect_left(range(len(levels) - 1), True, key=lambda own: excess(down_to(own, True)) >= 0)
     short = down_to(index, False)
     if (sign := excess(short)) > 0:
-        return _within_band(contest, aim, levels[index], ties, levels[:index], facts)
+        above = [ties[own] for own in levels[:index] if own in ties]
+        return _within_band(contest, aim, Interval(levels[index], levels[index - 1]), above, facts)
     if sign == 0 or levels[index] == 0:
         return short
     return _randomised(short, ties[levels[index]], aim, facts)
@@ -145,73 +146,60 @@ def _only_zero(gap: sp.Expr, x: sp.Symbol, span: Interval, facts: Facts) -> sp.E
     return Root(gap, x, span.lower, span.upper)
 
 
-def _within_band(
-    contest: Contest,
-    aim: Aim,
-    lowest: sp.Expr,
-    ties: dict[sp.Expr, Tie],
-    levels: Sequence[sp.Expr],
-    facts: Facts,
-) -> Test:
+def _within_band(contest: Contest, aim: Aim, band: Interval, above: Sequence[Tie], facts: Facts) -> Test:
     """For a threshold strictly between two neighbouring levels, so that the same runs cross it throughout."""
-    above = [ties[level] for level in levels if level in ties]
-    whole = [run.slope.span for run in contest.runs if _at_least(run.least, levels[-1], facts)]
-    crossing = [
-        run for run in contest.runs if _at_least(run.most, levels[-1], facts) and _at_least(lowest, run.least, facts)
-    ]
-    t = contest.laws[0].variable
+    whole = [run.slope.span for run in contest.runs if _at_least(run.least, band.upper, facts)]
+    reaching = (run for run in contest.runs if _at_least(run.most, band.upper, facts))
+    crossing = [run for run in reaching if _at_least(band.lower, run.least, facts)]
     if len(crossing) == 1:
-        slope = crossing[0].slope
-        fixed = _region(contest, lowest, above, whole, facts)
-        rest = Aim(aim.weights, aim.target - aim.worth(fixed.chances))
-        point = (_among_integers if slope.span.integers else _on_the_line)(contest, slope, rest, facts)
-        logarithm = slope.formula.xreplace({t: point})
-        is_large = point.is_Rational and abs(point) > _LARGEST_EXPONENT
-        threshold = sp.exp(sp.UnevaluatedExpr(logarithm)) if is_large else tidy(sp.exp(logarithm), facts)
-        if not slope.span.integers:
-            return _region(contest, threshold, above, [*whole, _from(slope.span, point, slope.direction)], facts)
-        beyond, edge = (
-            _from(slope.span, point + slope.direction, slope.direction),
-            Interval(point, point, integers=True),
-        )
-        short = _region(contest, threshold, above, [beyond] * bool(beyond.lower <= beyond.upper), facts)
-        return _randomised(
-            short, Tie(threshold, (edge,), _region(contest, threshold, (), [edge], facts).chances), aim, facts
-        )
-    c, span = sp.Dummy("c", real=True), Interval(-sp.oo if lowest == 0 else sp.log(lowest), sp.log(levels[-1]))
+        return _along_one_run(contest, aim, crossing[0].slope, above, whole, facts)
+    c, span = sp.Dummy("c", real=True), Interval(sp.log(band.lower) if band.lower != 0 else -sp.oo, sp.log(band.upper))
     inside = facts.inside(c, span)
-    moving = _region(
-        contest, sp.exp(c), above, [*whole, *(_above(run, c, contest, inside) for run in crossing)], inside
-    )
+    parts = [_above(run, c, contest, inside) for run in crossing]
+    moving = _region(contest, sp.exp(c), above, [*whole, *parts], inside)
     gap = aim.worth(moving.chances) - aim.target
-    values = {
-        c: _only_zero(tidy(gap, inside), c, span, facts) if is_short(gap) else Root(gap, c, span.lower, span.upper)
-    }
-    spans = (Interval(*(tidy(end.xreplace(values), facts) for end in (own.lower, own.upper))) for own in moving.spans)
-    size, power = (chance.xreplace(values) for chance in moving.chances)
-    return Test(sp.exp(values[c]), tuple(spans), (size, power))
+    level = _only_zero(tidy(gap, inside), c, span, facts) if is_short(gap) else Root(gap, c, span.lower, span.upper)
+    spans = (Interval(*(tidy(end.xreplace({c: level}), facts) for end in (s.lower, s.upper))) for s in moving.spans)
+    size, power = (chance.xreplace({c: level}) for chance in moving.chances)
+    return Test(sp.exp(level), tuple(spans), (size, power))
+
+
+def _along_one_run(
+    contest: Contest, aim: Aim, slope: Slope, above: Sequence[Tie], whole: Sequence[Interval], facts: Facts
+) -> Test:
+    """The unknown is then the critical value itself, and the threshold follows from it."""
+    rest = Aim(aim.weights, aim.target - aim.worth(_region(contest, sp.S.One, above, whole, facts).chances))
+    point = (_among_integers if slope.span.integers else _on_the_line)(contest, slope, rest, facts)
+    logarithm = slope.formula.xreplace({contest.laws[0].variable: point})
+    is_large = point.is_Rational and abs(point) > _LARGEST_EXPONENT
+    threshold = sp.exp(sp.UnevaluatedExpr(logarithm)) if is_large else tidy(sp.exp(logarithm), facts)
+    if not slope.span.integers:
+        return _region(contest, threshold, above, [*whole, _from(slope.span, point, slope.direction)], facts)
+    beyond, edge = _from(slope.span, point + slope.direction, slope.direction), Interval(point, point, integers=True)
+    short = _region(contest, threshold, above, [beyond] * bool(beyond.lower <= beyond.upper), facts)
+    chances = _region(contest, threshold, (), [edge], facts).chances
+    return _randomised(short, Tie(threshold, (edge,), chances), aim, facts)
 
 
 def _on_the_line(contest: Contest, slope: Slope, aim: Aim, facts: Facts) -> sp.Expr:
     """The point from which on the run meets the aim."""
     null, y, span = contest.laws[0], sp.Dummy("y", real=True), slope.span
-    inside, tail = facts.inside(y, span), standard_tail(null, y)
-    if tail and aim.weights[1] == 0 and (span.lower, span.upper) == (null.support.lower, null.support.upper):  # type: ignore[union-attr]
-        level = aim.target / aim.weights[0]
-        return _only_zero_of_line(
-            tail.point - quantile(tail.law, 1 - level if slope.direction > 0 else level, facts), y
-        )
+    inside, tail, support = facts.inside(y, span), standard_tail(null, y), null.support
+    is_whole = isinstance(support, Interval) and (span.lower, span.upper) == (support.lower, support.upper)
+    if tail and is_whole and aim.weights[1] == 0:  # a standard quantile, in which the point is linear
+        size = aim.target / aim.weights[0]
+        offset, unit = (sp.expand_mul(tail.point).coeff(y, power) for power in (0, 1))
+        return sp.expand_mul((quantile(tail.law, 1 - size if slope.direction > 0 else size, facts) - offset) / unit)
     gap = aim.worth(_region(contest, sp.S.One, (), [_from(span, y, slope.direction)], inside).chances) - aim.target
     if aim.weights[0] == aim.weights[1]:  # symmetry would put the point where the two likelihoods are equal
         even = _only_zero(slope.formula, null.variable, span, facts)
-        if is_closed(even) and facts.equal(tidy(gap.xreplace({y: even}), facts), sp.S.Zero):
+        if (
+            is_closed(even)
+            and facts.decide(sp.And(*span.bounds(even)))
+            and facts.equal(tidy(gap.xreplace({y: even}), facts), sp.S.Zero)
+        ):
             return even
     return _only_zero(tidy(gap, inside), y, span, facts)
-
-
-def _only_zero_of_line(line: sp.Expr, y: sp.Symbol) -> sp.Expr:
-    constant, slope = (sp.expand_mul(line).coeff(y, power) for power in (0, 1))
-    return sp.expand_mul(-constant / slope)
 
 
 def _among_integers(contest: Contest, slope: Slope, aim: Aim, facts: Facts) -> sp.Integer:

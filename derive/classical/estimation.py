@@ -16,7 +16,7 @@ from derive.calculus.logarithms import log_of
 from derive.calculus.tidy import tidy
 from derive.classical.estimation_steps import show_likelihood, show_maximum, show_stationary
 from derive.classical.information import observed_laws
-from derive.classical.maxima import Maximum, Objective, best_of, maximum
+from derive.classical.maxima import Maximum, Objective, best_of, maximum, within_spaces
 from derive.classical.stationary import as_exponential_family, by_family, first_guess, stationary_point
 from derive.core.domains import Interval, Points
 from derive.core.errors import InputError
@@ -62,25 +62,20 @@ def likelihood_on_space(statement: Statement, facts: Facts) -> tuple[Objective, 
     conditions = [
         condition for condition in (*edges, *required, *statement.context.facts) if condition.has(*parameters)
     ]
-    # Of the others, such as s^2 > 0, most say nothing that the space does not.
     inside = in_parameter_space(statement, likelihood.facts)
-    kept = (
-        condition
-        for condition in dict.fromkeys(conditions)
-        if (
-            any(domain_where(condition, name) for name in condition.free_symbols.intersection(parameters))
-            and len(condition.free_symbols.intersection(parameters)) == 1
-        )
-        or not inside.decide(condition)
-    )
+
+    def matters(condition: sp.Basic) -> bool:
+        """A bound on one parameter may open an end of its space; s^2 > 0 says nothing that the space does not."""
+        name, *others = condition.free_symbols.intersection(parameters)
+        return (not others and domain_where(condition, name) is not None) or not inside.decide(condition)
+
+    kept = filter(matters, dict.fromkeys(conditions))
     kernel = split_kernel(likelihood.formula, parameters, inside)[1] if likelihood.formula != 0 else sp.S.Zero
     return Objective(kernel, statement.over, tuple(kept)), likelihood.facts
 
 
 def logarithm(objective: Objective, facts: Facts) -> sp.Expr:
-    inside = facts.assuming(*objective.conditions)
-    for name, space in objective.spaces.items():
-        inside = inside.inside(name, space)
+    inside = within_spaces(objective.spaces, facts.assuming(*objective.conditions))
     bases = (factor.as_base_exp()[0] for factor in sp.Mul.make_args(objective.formula))
     return log_of(objective.formula, frozenset(filter(inside.is_positive, bases)))
 
@@ -123,7 +118,7 @@ def _single_peak(statement: Statement, objective: Objective, facts: Facts, worki
     spaces, names = objective.spaces, tuple(objective.spaces)
     spans = {name: space for name, space in spaces.items() if isinstance(space, Interval) and not space.integers}
     laws = [law for _, law in observed_laws(statement, facts) or ()]
-    if not laws or len(spans) < len(spaces) or not facts.is_number(sp.Lambda(names, objective.formula)):
+    if not statement.model or len(spans) < len(spaces) or not facts.is_number(sp.Lambda(names, objective.formula)):
         return None
     guess, log_likelihood = first_guess(statement), logarithm(objective, facts)
     if not (by_family(statement) or as_exponential_family(laws, guess, facts)):
@@ -135,15 +130,27 @@ def _single_peak(statement: Statement, objective: Objective, facts: Facts, worki
     if all(facts.holds(_unevaluated_at(bound, point)) for bound in (*bounds, *objective.conditions)):
         show_stationary(log_likelihood, names, reason, workings)
         return Maximum(point)
-    ends = [(name, end) for name, span in spans.items() for end in (span.lower, span.upper) if end.is_finite]
-    faces = [{name: end} for name, end in ends if sp.false not in objective.given({name: end}).conditions]
-    is_box = all(len(condition.free_symbols.intersection(names)) == 1 for condition in objective.conditions)
-    if len(names) == 1 or not is_box or not all(sp.And(*bounds).xreplace(face) != sp.false for face in faces):
+    if not (faces := _faces(statement, objective, spans)):
         return None
     workings.note("The likelihood has one peak, outside the parameter space, so the maximum is on the boundary.")
     found = best_of(objective, faces, facts)
     show_maximum(found, objective, workings)
     return found
+
+
+def _faces(statement: Statement, objective: Objective, spans: Mapping[sp.Symbol, Interval]) -> list[dict]:
+    """The sides of a closed box of several parameters. Empty unless they are a family's own arguments, since a formula
+    in them could reach the one peak from inside the box too."""
+    laws = [variable.distribution for variable in statement.model]
+    arguments = [value for law in laws for value in law.arguments.values() if value.has(*spans)]
+    if len(spans) == 1 or not all(law.family for law in laws) or not all(value.is_Symbol for value in arguments):
+        return []
+    if any(len(condition.free_symbols.intersection(spans)) > 1 for condition in objective.conditions):
+        return []
+    ends = [(name, end) for name, span in spans.items() for end in (span.lower, span.upper) if end.is_finite]
+    ends = [(name, end) for name, end in ends if sp.false not in objective.given({name: end}).conditions]
+    is_closed = all(sp.false not in spans[name].bounds(end) for name, end in ends)
+    return [{name: end} for name, end in ends] if is_closed else []
 
 
 def _unevaluated_at(condition: sp.Basic, point: Mapping[sp.Symbol, sp.Expr]) -> sp.Basic:

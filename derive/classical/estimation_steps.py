@@ -9,23 +9,19 @@ import sympy as sp
 
 from derive.calculus.extrema import Slope
 from derive.calculus.facts import Facts
-from derive.calculus.tidy import has_long_number, is_closed, size, tidy
+from derive.calculus.tidy import is_closed, tidy
 from derive.checking.claims import Claim, Relation
 from derive.checking.steps import Prose
-from derive.classical.maxima import Maximum, Objective, Stage
+from derive.classical.brevity import is_short
+from derive.classical.maxima import Maximum, Objective, Stage, within_spaces
 from derive.core.domains import Interval, Points
 from derive.notation.labels import Label
 from derive.posterior.summaries import note_ties
 from derive.posterior.workings import Workings
 from derive.statement.describing import listed
 
-_LONGEST_SHOWN = 160
 _MOST_TOLD = 5
 _WORDS = {1: "rises", 0: "is constant", -1: "falls"}
-
-
-def is_short(*formulas: sp.Basic) -> bool:
-    return all(size(formula) < _LONGEST_SHOWN and not has_long_number(formula) for formula in formulas)
 
 
 def estimate_label(quantity: sp.Expr) -> sp.Expr:
@@ -41,9 +37,7 @@ def show_likelihood(objective: Objective, facts: Facts, workings: Workings) -> N
     workings.under(facts)
     formula = facts.spelled_out(objective.formula)
     if is_short(formula):
-        inside = facts
-        for name, space in objective.spaces.items():
-            inside = inside.inside(name, space)
+        inside = within_spaces(objective.spaces, facts)
         binding = [condition for condition in objective.conditions if not inside.decide(condition)]
         where = (", where ", sp.And(*binding), "; elsewhere it is zero") if binding else ()
         label = likelihood_label(list(objective.spaces))

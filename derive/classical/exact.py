@@ -11,7 +11,7 @@ from derive.calculus.cases import formula_by_cases
 from derive.calculus.facts import Facts
 from derive.calculus.tidy import tidy
 from derive.calculus.totals import total
-from derive.classical.estimation_steps import is_short
+from derive.classical.brevity import is_short
 from derive.classical.pivots import Pivot, pivot_for
 from derive.classical.regions import CriticalValues
 from derive.classical.statistics import Reduced, pooled

@@ -76,6 +76,12 @@ class Maximum:
         return all(stage.best.proved for stage in self.stages)
 
 
+def within_spaces(spaces: Mapping[sp.Symbol, Domain], facts: Facts) -> Facts:
+    for name, space in spaces.items():
+        facts = facts.inside(name, space)
+    return facts
+
+
 def maximum(objective: Objective, facts: Facts, closed: bool = False) -> Maximum:
     """Raises NotAttained. With `closed`, NoClosedForm is raised in place of a numerical search."""
     if not objective.spaces:
@@ -122,9 +128,7 @@ def _profile(objective: Objective, x: sp.Symbol, facts: Facts) -> tuple[Stage, O
     """The best x as a formula in the other variables, and what is then left to maximise."""
     others = {name: space for name, space in objective.spaces.items() if name != x}
     own, later = sp.sift(objective.conditions, lambda condition: condition.has(x), binary=True)
-    known = facts.assuming(*later)
-    for name, space in others.items():
-        known = known.inside(name, space)
+    known = within_spaces(others, facts.assuming(*later))
     line = Objective(objective.formula, {x: objective.spaces[x]}, tuple(own))
     cases = by_cases(lambda given: _along(line, x, given, closed=True), known, about=others)
     stages = [case.outcome for case in cases if isinstance(case.outcome, Stage)]

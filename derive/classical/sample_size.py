@@ -13,9 +13,9 @@ from derive.calculus.failures import DoesNotExist, NoClosedForm
 from derive.calculus.pieces import floor_of
 from derive.calculus.tidy import tidy
 from derive.checking.claims import Relation
+from derive.classical.brevity import is_short
 from derive.classical.confidence import Request, confidence_set
 from derive.classical.estimation import likelihood_on_space
-from derive.classical.estimation_steps import is_short
 from derive.classical.maxima import NotAttained, Objective, maximum
 from derive.classical.regions import CriticalValues, region_where
 from derive.classical.tails import first_integer

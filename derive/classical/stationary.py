@@ -21,7 +21,8 @@ from derive.numerics import ARB, MPMATH, evaluate
 from derive.numerics.compiling import Compiled
 from derive.numerics.evaluation import Evaluator
 from derive.numerics.joint_roots import JointRoot, with_jacobian
-from derive.statement.data import Observed
+from derive.statement.data import Event, Observed
+from derive.statement.spaces import domain_where
 from derive.statement.statement import Statement
 
 Point = Mapping[sp.Symbol, sp.Expr]
@@ -33,7 +34,7 @@ _SIMPLE_DENOMINATOR = 10**5
 _GEODESIC = "the log-likelihood is concave along the geodesics of the half-plane of locations and scales"
 _LOG_CONCAVE = "the density is log-concave, so the log-likelihood is concave in 1/scale and location/scale"
 _FAMILIES = {
-    "Logistic": _LOG_CONCAVE,
+    **dict.fromkeys(["Logistic", "Normal", "LogNormal"], _LOG_CONCAVE),
     "Weibull": "the log-likelihood is concave in the shape and in the shape times the log of the scale",
     "Cauchy": _GEODESIC,
     "StudentT": _GEODESIC,
@@ -44,6 +45,10 @@ def by_family(statement: Statement) -> str | None:
     """Why a stationary point is the global maximum, where that is known of the model's family."""
     law, parameters = statement.model[0].distribution, set(statement.parameters)
     if len(statement.model) > 1 or not _values(statement):
+        return None
+    # The chance of an interval is log-concave wherever the density is; the normal laws need this only then.
+    is_censored = any(isinstance(datum, Event) for datum in statement.data)
+    if _FAMILIES.get(str(law.family)) == _GEODESIC if is_censored else law.family in ("Normal", "LogNormal"):
         return None
     if law.family is None:
         return _LOG_CONCAVE if _location_and_scale(law, statement.parameters) else None
@@ -102,10 +107,17 @@ def _terms(formula: sp.Expr, parameters: Sequence[sp.Symbol]) -> dict[sp.Expr, s
 
 
 def _values(statement: Statement) -> list[sp.Expr]:
-    """Empty unless all the data are numbers that were observed."""
-    if not all(isinstance(datum, Observed) for datum in statement.data):
-        return []
-    values = [value for datum in statement.data if isinstance(datum, Observed) for value in datum.values]
+    """The observed numbers, and the ends of the intervals that other draws fell in. Empty if there are other data."""
+    values: list[sp.Expr] = []
+    for datum in statement.data:
+        if isinstance(datum, Observed):
+            values += datum.values
+        elif isinstance(datum, Event) and isinstance(
+            span := domain_where(datum.condition, datum.variable.symbol), Interval
+        ):
+            values += [end for end in (span.lower, span.upper) if not end.is_infinite]
+        else:
+            return []
     return values if all(value.is_number for value in values) else []
 
 
@@ -114,10 +126,11 @@ def first_guess(statement: Statement) -> dict[sp.Symbol, sp.Expr]:
     guess = {name: inner_point(space) for name, space in spaces.items() if isinstance(space, Interval)}
     if by_family(statement):
         values, law = _values(statement), statement.model[0].distribution
-        arguments = law.arguments if law.family else _location_and_scale(law, statement.parameters)
+        values = [sp.log(value) for value in values if value > 0] if law.family == "LogNormal" else values
+        *_, location, scale = (law.arguments if law.family else _location_and_scale(law, statement.parameters)).values()
         centre = median(values)
-        spread = median(abs(value - centre) for value in values) if "location" in arguments else centre
-        guess |= {arguments.get("location"): centre, arguments["scale"]: spread or sp.S.One}
+        spread = centre if law.family == "Weibull" else median(abs(value - centre) for value in values)
+        guess |= {location: sp.S.One if law.family == "Weibull" else centre, scale: spread or sp.S.One}
     return {name: guess[name] for name in spaces}
 
 

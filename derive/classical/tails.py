@@ -10,10 +10,10 @@ from dataclasses import dataclass, replace
 import sympy as sp
 
 from derive.calculus.branches import settled
-from derive.calculus.cases import formula_by_cases
 from derive.calculus.facts import Facts
 from derive.calculus.failures import NoClosedForm
 from derive.calculus.logarithms import loggamma
+from derive.calculus.pieces import Piece
 from derive.calculus.tidy import tidy
 from derive.calculus.totals import total
 from derive.calculus.zeros import closed_zeros, ordered_inside
@@ -23,8 +23,9 @@ from derive.distributions.distribution import Distribution
 from derive.distributions.families import FAMILIES
 from derive.notation.guarded import Held
 from derive.numerics import Root
+from derive.posterior.quantiles import mass_below
 
-_W = sp.Symbol("w", real=True)
+_W = sp.Dummy("w", real=True)
 _END = sp.Dummy("end", real=True)
 _MOST_TERMS = 120  # of a count's law that are added up for the sake of a closed form
 _LARGEST_WRITTEN = 500  # count whose mass is written as a number
@@ -139,17 +140,13 @@ def mass(law: Distribution, span: Interval, facts: Facts, written_out: bool = Tr
         return sp.S.Zero
     count = span.upper - span.lower + 1
     is_few = span.integers and count.is_Integer and count <= (_MOST_TERMS if written_out else 1)
-    if is_few and all(
-        own.is_Integer and own <= _LARGEST_WRITTEN for own in (span.upper, law.arguments.get("n", count))
-    ):
+    largest = (span.upper, law.arguments.get("n", count))
+    if is_few and all(own.is_Integer and own <= _LARGEST_WRITTEN for own in largest):
         return sp.Add(*(law.density_at(span.lower + j) for j in range(count)))
     if not isinstance(support, Interval) or standard_tail(law, _W) is None:
         if law.discrete or not isinstance(support, Interval):
             return total(law.density, law.variable, span, facts, thorough=False)
-        head, inside = replace(support, upper=_END), facts.bearing_on(law.free_symbols).inside(_END, support)
-        below = formula_by_cases(
-            lambda own: total(law.density, law.variable, head, own, thorough=False), inside, [_END]
-        )
+        below = mass_below(Piece(support, law.density), law.variable, _END, facts.bearing_on(law.free_symbols))
         known = {support.lower: sp.S.Zero, support.upper: sp.S.One}
         first, last = (known.get(end, below.xreplace({_END: end})) for end in (span.lower, span.upper))
         return settled(last - first, facts)
@@ -162,13 +159,13 @@ def mass(law: Distribution, span: Interval, facts: Facts, written_out: bool = Tr
     return end.chance - (start.chance if start else 0)
 
 
-def first_integer(holds: Callable[[int], bool], lower: sp.Expr, upper: sp.Expr, near: int | None = None) -> int:
+def first_integer(holds: Callable[[int], bool], lower: sp.Expr, upper: sp.Expr) -> int:
     """The least integer between the ends that has a property which all later ones share, as the last one does."""
 
     def test(k: int) -> bool:
         return k >= upper or (k >= lower and holds(k))
 
-    low = high = int(lower if lower.is_finite else min(upper, 0)) if near is None else near
+    low = high = int(lower if lower.is_finite else min(upper, 0))
     step = 1
     while not test(high):
         low, high, step = high, high + step, 2 * step

@@ -10,9 +10,9 @@ import sympy as sp
 from derive.calculus.facts import Facts
 from derive.calculus.tidy import is_closed, tidy
 from derive.checking.steps import Prose
+from derive.classical.brevity import is_short
 from derive.classical.contests import RATIO, Contest
 from derive.classical.critical_regions import Test
-from derive.classical.estimation_steps import is_short
 from derive.classical.regions import merged
 from derive.core.domains import Interval
 from derive.distributions.measure import indicator

@@ -78,6 +78,20 @@ def test_a_profile_keeps_the_factors_that_move(ask):
     assert not split_kernel((5 * r) ** r, [r], Facts().assuming(r > 0))[0].has(r)
 
 
+def test_a_censored_normal_sample(ask):
+    def log_likelihood(values, mean, sd):
+        return [*stats.norm.logpdf(values, mean, sd), 2 * stats.norm.logsf(5, mean, sd)]
+
+    answer = ask("X ~ Normal(mean=m, sd=s)", "mle(m)", data=["X = [1, 2, 4]", "X > 5", "X > 5"])
+    assert float(answer) == approx(best_by_scipy(log_likelihood, [1, 2, 4], [3, 2])[0], rel=1e-6)
+
+
+def test_a_typed_law_in_location_and_scale(ask):
+    model = "X ~ density(exp((m - x)/s - exp((m - x)/s))/s, x in R)"
+    answer = ask(model, "mle(s)", data="X = [1, 2, 4]", over=["m in R", "s > 0"])
+    assert float(answer) == approx(stats.gumbel_r.fit([1, 2, 4])[1])
+
+
 def test_logistic_regression(ask):
     doses, hits = np.array([-1, 0, 2]), [1, 3, 4]
     expected = best_by_scipy(lambda x, a, b: stats.binom.logpmf(x, 5, special.expit(a + b * doses)), hits, [0, 1])

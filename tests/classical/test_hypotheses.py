@@ -70,7 +70,7 @@ def test_no_test_of_counts_is_more_powerful(ask, model, hypotheses, size, null, 
         ("Laplace(m, 1)", "m = 0, m = 1", 1, 0.05, stats.laplace(0), stats.laplace(1)),
         ("Laplace(m, 1)", "m = 0, m = 1", 1, 0.3, stats.laplace(0), stats.laplace(1)),
         ("Exponential(rate=t)", "t = 2, t = 1", 5, 0.05, stats.gamma(5, scale=0.5), stats.gamma(5)),
-        ("Beta(a, a)", "a = 1, a = 3", 1, 0.1, stats.beta(1, 1), stats.beta(3, 3)),
+        ("Beta(alpha, alpha)", "alpha = 1, alpha = 3", 1, 0.1, stats.beta(1, 1), stats.beta(3, 3)),
         ("Uniform(0, t)", "t = 1, t = 2", 3, 0.05, stats.beta(3, 1), stats.beta(3, 1, scale=2)),
     ],
 )
