@@ -62,6 +62,9 @@ class Outcome(StrEnum):
     UNREADABLE = "unreadable"  # not read
 
 
+DIVERGES = "no finite value"  # in a witness, for a side that has none
+
+
 @dataclass(frozen=True)
 class Witness:
     """A point at which a claim fails, with the values of its two sides there."""

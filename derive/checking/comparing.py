@@ -11,7 +11,7 @@ from derive.checking.claims import Relation
 from derive.checking.normal_form import SIGNS_OF
 from derive.checking.points import Point
 from derive.core.errors import Unfinished
-from derive.numerics import ARB, ARB_ESTIMATES, Arithmetic, Imprecise, Unbounded
+from derive.numerics import ARB, ARB_ESTIMATES, Arithmetic, Divergent, Imprecise, Unbounded
 from derive.numerics.arithmetic import Number
 from derive.numerics.evaluation import Evaluator
 
@@ -72,6 +72,14 @@ class Comparison:
     is_enclosed: bool  # the outcome rests on enclosures alone
 
 
+class OneSideDiverges(Unfinished):
+    """Such a point may only lie outside the claim's domain; it counts against the claim if every point is one."""
+
+    def __init__(self, outcome: Comparison) -> None:
+        super().__init__("an integral diverges")
+        self.outcome = outcome
+
+
 def needs_quadrature(formula: sp.Basic) -> bool:
     return formula.has(sp.Integral) or any(total.has(sp.oo, -sp.oo) for total in formula.atoms(sp.Sum))
 
@@ -99,7 +107,7 @@ def _compare(
     has_limit = any(formula.has(sp.Limit) for formula in formulas)
     with arithmetic.precision(bits + _GUARD_BITS):
         scope = _Probing(point, arithmetic, bits)
-        left, right, *tolerance = map(scope.number, formulas)
+        left, right, *tolerance = _values(formulas, scope)
         is_rigorous = arithmetic.rigorous and not has_limit
         sign = _sign_of_gap(left, right, formulas, arithmetic, is_rigorous)
         if tolerance and sign:
@@ -110,6 +118,24 @@ def _compare(
     if not holds and sign == 0 and not (left - right).is_zero():
         raise Imprecise("the sides are too close to be ordered")
     return Comparison(holds, left, right, is_enclosed=is_rigorous and sign != 0)
+
+
+def _values(formulas: tuple[sp.Expr, ...], scope: Evaluator) -> list[Number]:
+    values = []
+    for formula in formulas:
+        try:
+            values.append(scope.number(formula))
+        except Divergent:
+            if formula.has(sp.sin, sp.cos, sp.Sum):  # it may still converge conditionally
+                raise
+            values.append(None)
+    finite = [value is not None and scope.arithmetic.is_finite(value) for value in values]
+    if any(value is None for value in values):
+        if finite.count(True) != 1 or len(values) != 2:
+            raise Divergent("an integral diverges")
+        left, right = (scope.arithmetic.nan if value is None else value for value in values)
+        raise OneSideDiverges(Comparison(False, left, right, is_enclosed=False))
+    return values
 
 
 def _sign_of_gap(

@@ -10,8 +10,8 @@ from random import Random
 import sympy as sp
 from sympy.core.function import AppliedUndef
 
-from derive.checking.claims import Claim, Context, Outcome, Relation, Verdict, Witness
-from derive.checking.comparing import Comparison, compare, needs_quadrature
+from derive.checking.claims import DIVERGES, Claim, Context, Outcome, Relation, Verdict, Witness
+from derive.checking.comparing import Comparison, OneSideDiverges, compare, needs_quadrature
 from derive.checking.hints import how_they_differ
 from derive.checking.instances import Instance, bearing_on, instantiate
 from derive.checking.points import Drawer, Point
@@ -77,6 +77,7 @@ def _trials(
     has_structure = any(part.has(sp.Indexed, AppliedUndef) for part in (*formulas, *facts))
     share = wanted // 2 if has_structure else wanted
     obstacle, done = Unfinished("no point was found that meets the assumptions"), 0
+    diverging: list[_Trial] = []
     for size in _SAMPLE_SIZES if has_structure else _SAMPLE_SIZES[:1]:
         try:
             instance = instantiate(formulas, facts, integers, random, size)
@@ -93,13 +94,16 @@ def _trials(
                 yield _Trial(instance, point, compare(instance.formulas, relation, point))
             except Unfinished as error:
                 obstacle = error
+                diverging += [_Trial(instance, point, error.outcome)] if isinstance(error, OneSideDiverges) else []
                 continue
             done += 1 if symbols else share
             if done >= goal:
                 break
         if done >= wanted:
             return
-    if not done:
+    if not done and relation is Relation.EQUAL and diverging and (len(diverging) > wanted or not diverging[0].point):
+        yield diverging[0]
+    elif not done:
         raise obstacle
 
 
@@ -127,7 +131,7 @@ def _decimal(value: sp.Rational) -> str:
 def _shown(value: Number, digits: int = _SHOWN_DIGITS) -> str:
     """Only digits that the ball supports."""
     if not value.is_finite():
-        return "∞" if value > 0 else "-∞" if value < 0 else "undefined"
+        return "∞" if value > 0 else "-∞" if value < 0 else DIVERGES
     if value.contains(0):
         return "0"
     mantissa, _, exponent = value.str(digits, radius=False).partition("e")

@@ -202,7 +202,7 @@ def _is_call(reader: Reader, name: Node, bracket: Node, content: Node) -> bool:
     elif spelling == "π" or is_bare:
         is_usual = content.kind != "number" and (is_word or base.text in (*_USUAL_FUNCTIONS, *_DENSITIES, "q"))
         is_likely = is_plain and (is_usual or spelling in glossary.heads)
-    elif is_plain and content.kind != "number":
+    elif (is_plain and content.kind != "number") or (spelling in glossary.called and name.scripts()[1]):
         return True
     else:
         is_likely = content.kind != "sum" or not (base.text in (*_DENSITIES, "q") and str(content).startswith("1-"))

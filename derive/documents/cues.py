@@ -30,6 +30,7 @@ _SETTING_UP = _any_of(
 )
 _IDENTITY = _any_of(r"identit\w+|expand\w*|simplif\w+|rewrit\w+|factor\w*|recall|not(?:e|ing)|since|using|for all")
 _IN_GENERAL = _any_of(r"of an? [\w-]+ (?:distribution|variable|random)|in general|any|arbitrary")
+_AT_A_POINT = re.compile(r"\b(at|when|if)( \$,?( and| or)?)*$")
 _NEAR = 160
 
 
@@ -59,6 +60,11 @@ def is_in_a_case(statement: Statement) -> bool:
 def is_in_passing(statement: Statement) -> bool:
     """A value that is given for one sentence only, as in “at p = 0 the risk is zero”."""
     return not statement.formula.is_display and not _SETTING_UP.search(statement.formula.before)
+
+
+def is_one_point(statement: Statement) -> bool:
+    """As in “the maximum is at x = μ”."""
+    return not statement.formula.is_display and bool(_AT_A_POINT.search(statement.formula.before))
 
 
 def is_said_to_be_an_identity(statement: Statement) -> bool:

@@ -8,10 +8,10 @@ from functools import cached_property
 import sympy as sp
 from sympy.core.function import AppliedUndef, UndefinedFunction
 
-from derive.checking.claims import Claim, Relation
+from derive.checking.claims import DIVERGES, Claim, Relation
 from derive.checking.instances import names_in
 from derive.checking.judge import decide
-from derive.checking.unfolding import BINDERS, UNKNOWNS, substitute
+from derive.checking.unfolding import BINDERS, substitute
 from derive.documents import atoms
 from derive.documents.knowledge import Rule
 from derive.documents.readings import Reading
@@ -64,7 +64,7 @@ def best_failure(search: Search) -> Failure | None:
     attempts = [attempt for attempt in search.main if attempt.verdict.witness and is_in_force(attempt.reading)]
     # The witness of a plain reading could break a definition that ties two of its names.
     attempts.sort(key=lambda attempt: _ignores_a_tie(attempt.reading, search))
-    failures = (Failure(attempt, _lone(attempt.reading), _is_doubtful(attempt.reading)) for attempt in attempts)
+    failures = (Failure(attempt, _lone(attempt.reading), _is_doubtful(attempt)) for attempt in attempts)
     return min(failures, key=lambda failure: (len(failure.lone), failure.is_doubtful), default=None)
 
 
@@ -168,13 +168,16 @@ def _twin(name: sp.Basic) -> sp.Basic:
     return make(f"{name.name}′")
 
 
-def _is_doubtful(reading: Reading) -> bool:
+def _is_doubtful(attempt: Attempt) -> bool:
+    reading, witness = attempt.reading, attempt.verdict.witness
+    if witness and DIVERGES in (witness.left, witness.right):
+        return True
     sides = sp.Tuple(*reading.written_out[:2])
     names, moments = names_in(sides), reading.setting.conventions.knowledge.moments
     bound_functions = any(total.has(AppliedUndef) for total in sides.atoms(*BINDERS, sp.Derivative, sp.Limit))
     derived = [name for name in names if name not in moments and atoms.is_decorated(name)]
     opaque = [name for name in names if name in moments and not moments[name].is_polynomial]
-    left, right = ({part for part in side.atoms(*UNKNOWNS) if not part.has(sp.Dummy)} for side in sides)
+    left, right = reading.unknown_calls
     return bool(
         any(reading.is_guessed) or bound_functions or left != right or (derived and sides.has(sp.Sum)) or opaque
     )

@@ -197,7 +197,7 @@ class Knowledge:
             value = undo(self.read(body, reader))
             return sp.Lambda(tuple(parameters.values()), substitute(value, parameters)) if parameters else value
 
-        is_alias = call.is_Symbol and right.is_Symbol and "(" not in right.name
+        is_alias = call.is_Symbol and ((right.is_Symbol and "(" not in right.name) or cues.is_one_point(statement))
         rule = Rule(
             call if is_exact else name,
             meaning,

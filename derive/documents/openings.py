@@ -79,7 +79,7 @@ def _claims_an_identity(desk: Desk, question: Question, failure: Failure) -> boo
     ):
         return False
     is_numeric = is_constant(sp.Tuple(*reading.written_out))
-    rule = reading.rules.get(knowledge.subject_of(question.left))
+    rule = reading.rules.get(left) or reading.rules.get(knowledge.subject_of(question.left))
     if rule and rule.statement:
         is_instance = rule.statement.sides[0].node != question.left.node and not rule.is_weak
         is_worked_out = is_instance and is_numeric and not cues.is_to_be_solved(statement)
@@ -170,6 +170,8 @@ def _are_unconditional(desk: Desk, *statements: Statement) -> bool:
 def _must_agree(desk: Desk, earlier: Statement, later: Statement) -> bool:
     """Two displays with one left side agree, unless a binding or a case comes with either or between them."""
     first, last = desk.positions[earlier], desk.positions[later]
+    if last - first == 1 and later.joiner == "row" and desk.knowledge.subject_of(later.sides[0]) is None:
+        return not desk.knowledge.is_number(later.sides[0])
     if not 0 < last - first < _FARTHEST_TO_AGREE or not _are_unconditional(desk, earlier, later):
         return False
     between = desk.knowledge.statements[first + 1 : last + 2]

@@ -11,7 +11,7 @@ from sympy.core.function import AppliedUndef
 
 from derive.checking.claims import Claim, Context, Relation
 from derive.checking.instances import names_in
-from derive.checking.unfolding import Unfolding
+from derive.checking.unfolding import UNKNOWNS, Unfolding, head_of
 from derive.core.errors import Unfinished
 from derive.documents import atoms
 from derive.documents.conventions import Conventions
@@ -59,7 +59,7 @@ class Reading:
     question: Question
     setting: Setting
     chosen: Choices = field(default_factory=dict)
-    rules: Mapping[sp.Basic, Rule] = field(default_factory=dict)  # by the name that each is for
+    rules: Mapping[sp.Basic, Rule] = field(default_factory=dict)  # by the name, or the one value, that each is for
     equations: tuple[sp.Basic, ...] = ()
     notes: list[str] = field(default_factory=list, init=False)
     is_guessed: list[bool] = field(default_factory=list, init=False)
@@ -93,7 +93,8 @@ class Reading:
         meaning = rule.meaning(self.reader)
         if name in self.reach(meaning):
             return None
-        extended = replace(self, rules={**self.rules, name: rule})
+        # A function may have several of its values given, as in a table of probabilities.
+        extended = replace(self, rules={**self.rules, rule.key if rule.is_special else name: rule})
         extended.__dict__.update(reader=self.reader, definitions={**self.definitions, rule.key: meaning})
         return extended
 
@@ -132,6 +133,15 @@ class Reading:
         if parts.has(sp.nan, sp.zoo):
             raise Unfinished("a side has no value")
         return tuple(parts)
+
+    @property
+    def unknown_calls(self) -> list[set[sp.Expr]]:
+        """For each side, its values of unknown functions and members of families, outside sums and integrals."""
+        moments = self.setting.conventions.knowledge.moments
+        return [
+            {call for call in side.atoms(*UNKNOWNS) if not call.has(sp.Dummy) and head_of(call) not in moments}
+            for side in self.written_out[:2]
+        ]
 
     @property
     def is_circular(self) -> bool:

@@ -23,7 +23,7 @@ from derive.documents.rounding import allowance
 from derive.documents.statements import Statement
 
 _RULES_PER_NAME = 4
-_MOST_ROUNDS = 6
+_MOST_ROUNDS = 8
 _MOST_RULES = 24
 _MOST_OTHER_CHOICES = 10
 _MOST_OTHER_RULES = 12
@@ -148,7 +148,7 @@ class Search:
         # f(p) = g(p) is a condition on p where f has a definition of its own.
         is_defined = isinstance(name, UndefinedFunction) and conventions.knowledge.definitions_of(name)
         weak = [rule for rule in stated if rule.is_weak and not rule.is_special and not is_defined]
-        return strong[:_RULES_PER_NAME] + customary + weak[:_RULES_PER_NAME] + special[:_RULES_PER_NAME]
+        return strong[:_RULES_PER_NAME] + customary + weak[:_RULES_PER_NAME] + special[: 2 * _RULES_PER_NAME]
 
     def _may_use(self, name: sp.Basic, rule: Rule) -> bool:
         """No claim may rest on itself: not on its own line, a later line that it leads to, or a repetition."""
@@ -229,7 +229,7 @@ class Search:
             for rule in self.rules_for(name)
             if is_lone or not (rule.is_special or (rule.is_weak and isinstance(name, UndefinedFunction)))
         ]
-        rules = [rule for rule in rules if is_lone or not self._is_a_model(rule)]
+        rules = [rule for rule in rules if rule.key not in reading.rules and (is_lone or not self._is_a_model(rule))]
         return [rule for rule in rules if rule.key == name or self._occurs(rule.key, reading)]
 
     def _is_a_model(self, rule: Rule) -> bool:

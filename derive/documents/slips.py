@@ -35,7 +35,10 @@ def find_slip(search: Search, failure: Failure | None) -> Attempt | None:
         for other in edited:
             repair = Reading(other, reading.setting, reading.chosen, reading.rules)
             if search.attempt(repair, may_test and search.is_worth_testing(repair)).verdict.sound:
-                return attempt
+                # F(-x) = F(x) is one sign away from a truism, and may well be a fact about F.
+                if repair.unknown_calls == reading.unknown_calls:
+                    return attempt
+                break
     return None
 
 
