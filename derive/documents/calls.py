@@ -172,7 +172,7 @@ def _elementary(reader: Reader, name: Node, parts: list[Node]) -> tuple[list[sp.
     value = build(head, argument)
     if below:
         value /= sp.log(reader.value(below))
-    elif base.text in ("log", "lg") and argument.is_number | any(map(atoms.is_decimal, argument.free_symbols)):
+    elif base.text in ("log", "lg") and all(map(atoms.is_decimal, argument.as_base_exp()[0].free_symbols)):
         value /= (1, sp.log(10), sp.log(2))[reader.choose("base of log", "", "log to base 10", "log to base 2")]
     return [reader.raised(reader.raised(value, above), outer), *following], rest
 

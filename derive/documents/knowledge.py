@@ -181,7 +181,9 @@ class Knowledge:
         if found is None or right is None:
             return
         # X = x is an event, and p = 1/k is no definition of k.
-        if str(head.node).lower() == str(body.node).lower() or (position > other and str(head.node).startswith("1/")):
+        power = self.value(head)
+        is_result = position > other and power is not None and power.is_Pow and power.exp != 2
+        if is_result or str(head.node).lower() == str(body.node).lower():
             return
         call, undo = found
         name = name_of(call)

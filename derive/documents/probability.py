@@ -116,6 +116,15 @@ def _probability(reader: Reader, spelling: str, label: Node, content: Node) -> s
     if not any(event.kind == "relation" for event in events):
         is_set = all(str(event)[0].isupper() for event in events) and spelling != "p" and not label
         return _probability_of_sets(content, events, conditions) if is_set else None
+    if not label and all(
+        part.kind == "relation" and set(part.signs("relation")) <= set("<≤>≥") for part in events + conditions
+    ):
+        both, known = (
+            of_event(sp.And(*map(reader.condition, parts)), reader.glossary)
+            for parts in (events + conditions, conditions)
+        )
+        if both is not None and known is not None:
+            return both / known
     given = [part for part in (*conditions, label) if part]
     values = [reader.name(p) if is_name(p) and not is_bold(str(p)) else symbol(f"«{p}»") for p in given]
     slots = tuple(str(value) for value in values)
@@ -178,9 +187,9 @@ def of_event(condition: sp.Basic, glossary: Glossary, given: Sequence[sp.Expr] =
         return [atoms.function(glossary.register(f"{call.base}_{variable}", call))(at, *given) for call, at in calls]
 
     upper, lower = through({"<": BELOW, "<=": AT_MOST, "==": MASS}), through({">": AT_MOST, ">=": BELOW})
-    if len(upper) > 1 or len(lower) > 1 or len(upper) + len(lower) != len(found):
+    if len(upper) + len(lower) != len(found) or (len(found) > 1 and any(op == "==" for _, op, _ in found)):
         return None
-    return (upper[0] if upper else sp.S.One) - sum(lower)
+    return (sp.Min(*upper) if upper else sp.S.One) - (sp.Max(*lower) if lower else 0)
 
 
 def _solved(condition: sp.Basic, glossary: Glossary) -> tuple[str, str, sp.Expr] | None:

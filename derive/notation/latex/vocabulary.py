@@ -106,7 +106,7 @@ IGNORED = _commands(
     """, ; : ! > / displaystyle textstyle scriptstyle limits nolimits nonumber notag thinspace medspace thickspace
     enspace negthinspace allowbreak strut mathstrut qed qedhere square blacksquare Box hline small footnotesize large
     Large normalsize scriptsize relax xspace protect displaybreak centering checkmark"""
-) | {" ", "~", "\\ ", "\\\n", "\\\t", "\u200b", "$", "´", "`"}
+) | {" ", "~", "\\ ", "\\\n", "\\\t", "\u200b", "$", "´", "`", r"\$", r"\pounds", "£", "€"}
 IGNORED_WITH_ARGUMENT = _commands("label tag phantom hphantom vphantom hspace vspace color mspace eqref ref cssId")
 TRANSPARENT = _commands(
     "boxed ensuremath cancel bcancel xcancel mathop mathrel mathbin mathord smash mathclap mathllap mathrlap shoveleft "
