@@ -79,6 +79,20 @@ class RiskEnvelope(Envelope):
         ]
         return max(overlaps) + self.bend + 2 * self._spread
 
+    def on_samples(self, sizes: list[tuple[float, ...]]) -> float:
+        # Where the likelihood ratios are constant, the leading atom's error is tiny throughout, and it enters squared.
+        bound = super().on_samples(sizes)
+        present = [(own, mass) for own, mass in zip(sizes, self._masses, strict=True) if max(own) > -math.inf]
+        if len(sizes[0]) == 1 or len(present) < 2 or not all(mass > -math.inf for _, mass in present):
+            return bound
+        gaps = [[a - b for a, b in zip(own, present[0][0], strict=True)] for own, _ in present]
+        if not all(abs(gap - own[0]) < 1e-3 for own in gaps for gap in own):
+            return bound
+        joint = [max(own) + mass for own, mass in zip(sizes, self._masses, strict=True)]
+        errors = [others - max(joint) + self._count for others in _largest_of_others(joint)]
+        terms = (max(own) + weight + 2 * error for own, weight, error in zip(sizes, self._weights, errors, strict=True))
+        return min(bound, max(terms) + self.bend + 2 * self._spread)
+
     def samples(self, columns: Matrix) -> Matrix:
         unreached = all(density == 0 for index in self._active for density in columns[index])
         rule = BayesRule(self._loss, self.stakes, self._prior if unreached else self._sharp, columns)

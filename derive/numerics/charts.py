@@ -36,6 +36,10 @@ class Envelope:
         """A bound on the family, from bounds on the formulas; it must hold for their integrals as well."""
         return max(sizes)
 
+    def on_samples(self, sizes: list[tuple[float, ...]]) -> float:
+        """Like `on_real_line`, from each formula's sizes at a few points between which it is monotone."""
+        return self.on_real_line(list(map(max, sizes)))
+
     def samples(self, columns: list[list[Number]]) -> list[list[Number]]:
         """Typical members of the family at some points, from the formulas there."""
         return columns

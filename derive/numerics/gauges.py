@@ -58,7 +58,8 @@ class Gauge(ABC):
 
     def bound_at(self, *points: Number) -> float:
         """The envelope's bound, from the largest value of each formula at these points."""
-        return self.envelope.on_real_line([self._largest(own) for own in zip(*map(self._values, points), strict=True)])
+        rows = (map(self.arithmetic.size, self._values(point)) for point in points)
+        return self.envelope.on_samples(list(zip(*rows, strict=True)))
 
     def typical(self, centre: Number, half: Number) -> float:
         """A size that the integrand reaches on the panel. Off centre, where a symmetric formula has no zero."""

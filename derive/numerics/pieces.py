@@ -93,7 +93,7 @@ def _powers_of_constants(integrands: Integrands) -> list[sp.Pow]:
 
 def _without_kinks(piece: Piece, scope: Scope) -> Iterator[Piece]:
     variable = piece.integrands.variable
-    kink = _first_kink(sp.Tuple(*piece.integrands.expressions), variable)
+    kink = first_kink(sp.Tuple(*piece.integrands.expressions), variable)
     if kink is None:
         yield from [piece] if piece.single else _between_singular_points(piece, scope)
         return
@@ -112,15 +112,15 @@ def _without_kinks(piece: Piece, scope: Scope) -> Iterator[Piece]:
 
 
 @lru_cache(maxsize=1024)
-def _first_kink(expression: sp.Basic, variable: sp.Symbol) -> sp.Basic | None:
+def first_kink(expression: sp.Basic, variable: sp.Symbol) -> sp.Basic | None:
     """A kink with none inside it. A Piecewise is settled before its branches, which may be undefined elsewhere."""
     if variable not in expression.free_symbols or getattr(expression, "bound_symbols", None):
         return None
     if isinstance(expression, sp.Piecewise):
         condition = expression.args[0].cond
-        return _first_kink(condition, variable) if variable in condition.free_symbols else expression
+        return first_kink(condition, variable) if variable in condition.free_symbols else expression
     for argument in expression.args:
-        if (inner := _first_kink(argument, variable)) is not None:
+        if (inner := first_kink(argument, variable)) is not None:
             return inner
     kinks = (sp.Rel, sp.Abs, sp.sign, sp.Heaviside, sp.Max, sp.Min, sp.KroneckerDelta, sp.floor, sp.ceiling)
     return expression if isinstance(expression, kinks) else None

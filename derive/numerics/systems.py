@@ -9,6 +9,7 @@ from derive.numerics.arithmetic import Arithmetic, Matrix, Number
 from derive.numerics.failures import Imprecise
 
 _MOST_STEPS = 40
+_LONGEST_STEP = 24  # bits; a step beyond it has diverged
 _LEAST_BITS = 96
 
 
@@ -43,7 +44,7 @@ def newton(system: System, start: list[Number], goal: int, bits: int, arithmetic
         with arithmetic.precision(bits):
             point = [arithmetic.midpoint(own - change) for own, change in zip(point, step, strict=True)]
         before, known = known, min(bits, -max(map(arithmetic.size, step)))
-        if known < -2:
+        if known < -_LONGEST_STEP:
             break
         # A step of 2^-k leaves an error of about 2^(lost - 2k), where `lost` reflects the conditioning.
         lost = max(0, 2 * before - known) if count else 4

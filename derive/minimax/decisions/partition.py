@@ -15,8 +15,6 @@ from gmpy2 import mpq
 from derive.numerics.arithmetic import Exact, shortened
 from derive.numerics.scope import to_sympy
 
-_LEAST_SHARE = 1e-3
-
 
 @dataclass(frozen=True)
 class Partition:
@@ -43,7 +41,7 @@ class Partition:
 @dataclass(frozen=True)
 class Node:
     place: Exact
-    mass: Exact  # of the mixture, in any unit that its piece shares
+    mass: float  # of the mixture, in any unit that its piece shares
     shares: dict[int, float]
     lumpy: bool  # a count, or in a flat piece: somewhere that a tie has mass
 
@@ -64,17 +62,14 @@ def read_partition(stretches: Sequence[Stretch], integers: bool) -> Partition:
         for stretch in stretches
         for nodes in ([stretch.nodes] if stretch.flat else [[node] for node in stretch.nodes])
     ]
-    likely = [
-        [a for a, share in nodes[0].shares.items() if share > _LEAST_SHARE]
-        if nodes[0].lumpy
-        else [max(nodes[0].shares, key=nodes[0].shares.__getitem__)]
-        for _, nodes in cells
-    ]
+    firsts = [nodes[0] for _, nodes in cells]
+    likely = [sorted(node.shares) if node.lumpy else [max(node.shares, key=node.shares.__getitem__)] for node in firsts]
     actions: list[int] = []
     boundaries: list[sp.Expr | Exact] = []
     for index, (_, nodes) in enumerate(cells):
-        ahead = next((own for own in likely[index + 1 :] if own != likely[index]), [])
-        order = sorted(likely[index], key=lambda a, ahead=ahead: (a not in actions[-1:], a in ahead, a))  # type: ignore[misc]
+        # First the action that is already being taken, and last one that goes on into the next cell.
+        ahead = likely[index + 1] if index + 1 < len(cells) else []
+        order = [own for *_, own in sorted((a not in actions[-1:], a in ahead, a) for a in likely[index])]
         boundaries += [_before(cells, index, integers)] * bool(actions) + list(_inside(nodes, order, integers))
         actions += order
     kept = [next(group) for _, group in groupby(range(len(actions)), key=actions.__getitem__)]
@@ -86,7 +81,7 @@ def _before(cells: list[tuple[Stretch, Sequence[Node]]], index: int, integers: b
     if previous is not stretch:
         return stretch.lower
     if integers and nodes[0].place - earlier[-1].place == 1:
-        return to_sympy(nodes[0].place)
+        return to_sympy(nodes[0].place) if nodes[0].lumpy else nodes[0].place + mpq(1, 16)
     return shortened((earlier[-1].place + nodes[0].place) / 2, 64)
 
 
@@ -100,4 +95,4 @@ def _inside(nodes: Sequence[Node], order: Sequence[int], integers: bool) -> Iter
             if left <= node.mass or node is nodes[-1]:
                 break
             left -= node.mass
-        yield node.place + (mpq(min(float(left / node.mass), 0.999)) if integers else 0)
+        yield node.place + (mpq(min(max(left / node.mass if node.mass else done, 1e-6), 1 - 1e-6)) if integers else 0)

@@ -14,7 +14,6 @@ from flint import fmpq, fmpq_mat
 from gmpy2 import mpq
 
 from derive.minimax.decisions.menu import Menu
-from derive.minimax.line import Lump
 from derive.numerics.arithmetic import Exact
 from derive.numerics.simplex import maximise
 
@@ -34,13 +33,13 @@ def _dot(left: Sequence[Exact], right: Sequence[Exact]) -> Exact:
     return sum(map(mul, left, right))
 
 
-def exact_rule(menu: Menu, lumps: Sequence[Lump], rough: Sequence[float]) -> ExactRule | None:
-    """`rough` are weights near the least-favorable ones. Only the actions that nearly tie under them are left open."""
+def exact_rule(menu: Menu, masses: Sequence[Sequence[Exact]], rough: Sequence[float]) -> ExactRule | None:
+    """`masses` is by lump, then value. Only the actions that nearly tie under the `rough` weights are left open."""
     if not all(entry.is_Rational for row in (*menu.regrets, menu.floors) for entry in row):
         return None
     floors = [mpq(floor.p, floor.q) for floor in menu.floors]
     by_action = [[mpq(entry.p, entry.q) for entry in column] for column in zip(*menu.regrets, strict=True)]
-    losses = [[list(map(mul, lump.masses, regrets)) for regrets in by_action] for lump in lumps]
+    losses = [[list(map(mul, lump, regrets)) for regrets in by_action] for lump in masses]
     guess = [max(mpq(weight), mpq(1, 10**12)) for weight in rough]
     costs = [[_dot(loss, guess) for loss in own] for own in losses]
     for tolerance in _TOLERANCES:

@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 import math
-from bisect import bisect
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import groupby, pairwise
 
 import sympy as sp
@@ -14,53 +13,46 @@ from gmpy2 import mpq
 from derive.core.values import Value
 from derive.minimax.decisions.menu import Menu
 from derive.minimax.decisions.optimality import BayesCheck
-from derive.minimax.decisions.partition import Node, Partition, Stretch, read_partition
+from derive.minimax.decisions.partition import Partition
 from derive.minimax.decisions.rational import exact_rule
-from derive.minimax.decisions.softening import rough_rule
+from derive.minimax.decisions.sketches import SEARCH_BITS, Sketch, sketches
 from derive.minimax.decisions.thresholds import MenuLine, Thresholds
-from derive.minimax.discretisation import Setting, Table
 from derive.minimax.experiment import Experiment
-from derive.minimax.finite import FiniteSolver
 from derive.minimax.game import Choice, Optimum
-from derive.minimax.line import Lump, is_flat
-from derive.minimax.mean_loss import squared_error
+from derive.minimax.line import Lump
 from derive.minimax.symmetry import mirror_of
 from derive.numerics import digits_of, digits_of_all
 from derive.numerics.arithmetic import ARB_ESTIMATES, Arithmetic, Exact, Number, arithmetics_of
 from derive.numerics.failures import Imprecise
 from derive.numerics.mesh import WORKING_GUARD
 from derive.numerics.rounding import settle
-from derive.numerics.rules import available_degree
 from derive.numerics.scope import to_sympy
 
-_MESH_BITS, _SEARCH_BITS = 40, 160
 _MOST_REPAIRS = 8
-_MOST_DENSITY = 16
 _FEW_CHOICES = 100
 _NOT_UNIQUE = "The rule is Bayes for a range of priors, so the least-favorable prior need not be unique; this is one."
-
-
-@dataclass(frozen=True)
-class _Sketch:
-    partition: Partition
-    weights: list[Number]
-    active: tuple[int, ...]
-    level: Number
 
 
 def solve_menu(experiment: Experiment, menu: Menu, digits: int, engine: str) -> Optimum:
     solver, rough = _MenuSolver(experiment, menu), arithmetics_of(engine)[-1]
     atoms, count = tuple(digits_of_all(menu.values, digits, engine)), len(menu.values)
-    with rough.precision(_SEARCH_BITS):
-        line = MenuLine(experiment, menu.values, rough, _SEARCH_BITS - WORKING_GUARD, menu)
+    with rough.precision(SEARCH_BITS):
+        line = MenuLine(experiment, menu.values, rough, SEARCH_BITS - WORKING_GUARD, menu)
         lumps = line.rational_lumps()
-    if lumps and (exact := exact_rule(menu, lumps, solver.rough_weights(lumps, rough))):
+    if lumps and (exact := exact_rule(menu, [lump.masses for lump in lumps], _rough_weights(line, len(lumps)))):
         *weights, risk = digits_of_all([*map(to_sympy, exact.weights), to_sympy(exact.risk)], digits)
         choices = tuple(_by_lump(line, lumps, exact.shares, digits))
         return Optimum(atoms, tuple(weights), risk, (_NOT_UNIQUE,) * (not exact.is_unique), choices=choices)
     numbers = settle(solver, digits, engine)
     choices = tuple(solver.choices(iter(numbers[count + 1 :])))
     return Optimum(atoms, tuple(numbers[:count]), numbers[count], solver.notes, choices=choices)
+
+
+def _rough_weights(line: MenuLine, outcomes: int) -> list[float]:
+    if outcomes * len(line.menu.actions) < _FEW_CHOICES:  # the programme can take them all
+        return [1 / len(line.values)] * len(line.values)
+    weights = next(sketches(line.experiment, line.menu, line.arithmetic)).weights
+    return list(map(float, weights))
 
 
 def _whole(count: sp.Expr) -> Value | None:
@@ -83,46 +75,50 @@ class _MenuSolver:
 
     def __init__(self, experiment: Experiment, menu: Menu) -> None:
         self._experiment, self._menu = experiment, menu
-        self._sketches: dict[Arithmetic, _Sketch] = {}
-        self._density, self._failed = 1, False
+        self._solved: dict[Arithmetic, Sketch] = {}
+        self._hopeless: set[Arithmetic] = set()
         self._layout: list[tuple[sp.Expr | None, sp.Expr | None, int, bool]] = []
         self.notes: tuple[str, ...] = ()
 
     def __call__(self, bits: int, arithmetic: Arithmetic) -> list[Number]:
         rough = ARB_ESTIMATES if arithmetic.rigorous else arithmetic
-        if self._failed and self._density < _MOST_DENSITY:
-            self._density *= 4
-            self._sketches.clear()
         precision = bits + 12 + WORKING_GUARD + self._experiment.guard_bits
+        failure = Imprecise("the shape of the minimax rule could not be found")
         with arithmetic.precision(precision):
             line = MenuLine(self._experiment, self._menu.values, arithmetic, bits + 12, self._menu)
             if numbers := self._at_even_odds(line):
                 return numbers
-            sketch, self._failed = self.sketch(rough), True
-            for _ in range(_MOST_REPAIRS):
-                system = Thresholds(line, sketch.partition, sketch.weights, sketch.active, sketch.level)
-                root, level = system.solved(bits + 8, precision, math.inf)
-                partition, moves = sketch.partition, system.others(root)
-                moved = dict(zip(partition.free, system.places(moves), strict=True))
-                places = [
-                    moved[i] if i in moved else line.scope.number(own) for i, own in enumerate(partition.boundaries)
-                ]
-                if not all(left < right for left, right in pairwise(places)):
-                    raise Imprecise("two boundaries of the rule have crossed")
-                prior = dict(zip(sketch.active, system.prior(root), strict=True))
-                rounded = dict(zip(partition.free, system.exact_places(moves), strict=True))
-                current = replace(
-                    partition, boundaries=tuple(rounded.get(i, b) for i, b in enumerate(partition.boundaries))
-                )
-                weights = [arithmetic.midpoint(prior.get(i, weight)) for i, weight in enumerate(sketch.weights)]
-                repaired = BayesCheck(line, current, places, prior).repaired()
-                sketch = self._sketches[rough] = replace(sketch, partition=repaired or current, weights=weights)
-                if repaired is None:
-                    self._require_lower_elsewhere(system, prior, moves, level)
-                    self._failed, total = False, arithmetic.total(prior.values())
-                    shares = {i: mass / total if len(prior) > 1 else sp.S.One for i, mass in prior.items()}
-                    rule = self._lay_out(line, current, places)
-                    return [*(shares.get(i, sp.S.Zero) for i in range(len(weights))), level, *rule]
+            if rough in self._solved:
+                return self._from(self._solved[rough], line, rough)
+            for sketch in () if arithmetic in self._hopeless else sketches(self._experiment, self._menu, rough):
+                try:
+                    return self._from(sketch, line, rough)
+                except Imprecise as error:
+                    failure = error
+        self._hopeless.add(arithmetic)
+        raise failure
+
+    def _from(self, sketch: Sketch, line: MenuLine, rough: Arithmetic) -> list[Number]:
+        """Solve a sketch's equations, and mend it wherever the result is not a Bayes rule."""
+        arithmetic = line.arithmetic
+        for _ in range(_MOST_REPAIRS):
+            system = Thresholds(line, sketch.partition, sketch.weights, sketch.active, sketch.level)
+            root, level = system.solved(line.bits - 4, arithmetic.bits, math.inf)
+            moves, prior = system.others(root), dict(zip(sketch.active, system.prior(root), strict=True))
+            places, current = system.all_places(moves), system.partition_at(moves)
+            if not all(abs(system.all_risks[index] / level - 1) < 0.1 for index in prior):  # or they were tempered
+                raise Imprecise("the risks were not equalised")
+            if not all(left < right for left, right in pairwise(places)):
+                raise Imprecise("two boundaries of the rule have crossed")
+            weights = [arithmetic.midpoint(prior.get(i, weight)) for i, weight in enumerate(sketch.weights)]
+            repaired = BayesCheck(line, current, places, prior).repaired()
+            sketch = replace(sketch, partition=repaired or current, weights=weights, level=arithmetic.midpoint(level))
+            if repaired is None:
+                self._require_lower_elsewhere(system, prior, moves, level)
+                self._solved[rough], total = sketch, arithmetic.total(prior.values())
+                shares = {i: mass / total if len(prior) > 1 else sp.S.One for i, mass in prior.items()}
+                rule = self._lay_out(line, current, places)
+                return [*(shares.get(i, sp.S.Zero) for i in range(len(weights))), level, *rule]
         raise Imprecise("the rule could not be shown to be Bayes")
 
     def _require_lower_elsewhere(
@@ -193,11 +189,6 @@ class _MenuSolver:
                 return [sp.S.Half, sp.S.Half, line.risks(actions, [to_sympy(place)], line.bits)[0], *rule]
         return None
 
-    def rough_weights(self, lumps: Sequence[Lump], arithmetic: Arithmetic) -> list[float]:
-        if len(lumps) * len(self._menu.actions) < _FEW_CHOICES:  # the programme can take them all
-            return [1 / len(self._menu.values)] * len(self._menu.values)
-        return list(map(float, self.sketch(arithmetic).weights))
-
     def choices(self, numbers: Iterator[Value]) -> Iterator[Choice]:
         lower = None
         for position, (start, stop, action, shared) in enumerate(self._layout):
@@ -207,73 +198,3 @@ class _MenuSolver:
                 lower = upper
             else:
                 yield Choice(_whole(start), _whole(stop), self._menu.actions[action], next(numbers) if shared else None)
-
-    def sketch(self, arithmetic: Arithmetic) -> _Sketch:
-        if arithmetic not in self._sketches:
-            with arithmetic.precision(_SEARCH_BITS + self._experiment.guard_bits):
-                self._sketches[arithmetic] = self._sketched(arithmetic)
-        return self._sketches[arithmetic]
-
-    def _table(self, arithmetic: Arithmetic) -> tuple[Table, list[Number]]:
-        """Squared error stands in for the loss, to find the scale of each weight and where the densities compete."""
-        values, loss = self._menu.values, squared_error(self._experiment.parameter)
-        weights, active = FiniteSolver(self._experiment, loss, values).search(20, arithmetic)
-        nearest = [min(active, key=lambda other, index=index: abs(other - index)) for index in range(len(values))]  # type: ignore[misc]
-        start = [weights[index] if weights[index] < 1e-4 else arithmetic.number(1) / len(values) for index in nearest]
-        total = arithmetic.total(start)
-        start = [arithmetic.midpoint(weight / total) for weight in start]
-        table = Setting(self._experiment, loss).table(
-            values, start, range(len(values)), _MESH_BITS * math.isqrt(self._density), arithmetic
-        )
-        cells = [
-            (panel, degree if panel.terms else available_degree(min(400, (degree or 0) * 2 * self._density)))
-            for panel, degree in table.mesh.cells
-        ]
-        mesh = replace(table.mesh, cells=cells, guard=_SEARCH_BITS)
-        return replace(table, mesh=mesh, masses=mesh.masses(table.densities)), start
-
-    def _sketched(self, arithmetic: Arithmetic) -> _Sketch:
-        line = MenuLine(self._experiment, self._menu.values, arithmetic, _SEARCH_BITS - 40, self._menu)
-        table, start = self._table(arithmetic)
-        masses = [list(map(arithmetic.midpoint, column)) for column in table.masses]
-        places = list(map(arithmetic.midpoint, table.mesh.values([line.variable])[0]))
-        starts = [arithmetic.midpoint(line.scope.number(piece.lower)) for piece in line.pieces]
-        homes = [max(0, bisect(starts, place) - 1) for place in places]
-        flat = [not piece.single and is_flat(piece.integrands.expressions, line.variable) for piece in line.pieces]
-        exact = [arithmetic.exact(place) if abs(arithmetic.size(place)) < 4000 else None for place in places]
-        exact = [mpq(0) if place == 0 else own for place, own in zip(places, exact, strict=True)]
-        lumpy = [
-            flat[home] or (line.integers and x is not None and x.denominator == 1)
-            for home, x in zip(homes, exact, strict=True)
-        ]
-        standing, shares = rough_rule(line.regrets, line.floors, masses, lumpy, start, arithmetic)
-        mixture = [arithmetic.midpoint(arithmetic.dot(standing.weights, node)) for node in zip(*masses, strict=True)]
-        stretches = []
-        for home in sorted(set(homes)):
-            if own := [i for i, x in enumerate(exact) if homes[i] == home and x is not None and mixture[i] > 0]:
-                largest = max(mixture[i] for i in own)
-                nodes = [
-                    Node(
-                        exact[i],
-                        mpq(float(mixture[i] / largest)),
-                        _among(shares[i], self._menu, standing.active),
-                        lumpy[i],
-                    )
-                    for i in own
-                ]
-                stretches.append(
-                    Stretch(line.pieces[home].lower, sorted(nodes, key=lambda node: node.place), flat[home])
-                )
-        return _Sketch(read_partition(stretches, line.integers), standing.weights, standing.active, standing.bayes_risk)
-
-
-def _among(shares: dict[int, float], menu: Menu, active: Sequence[int]) -> dict[int, float]:
-    """Where the loss is linear between values, one with no weight is the same as a mixture of its neighbours."""
-    moved = {action: share for action, share in shares.items() if action in active or not menu.interpolates}
-    for action in shares.keys() - moved.keys():
-        neighbours = menu.rivals(action, active)
-        low, high, own = (float(menu.actions[index]) for index in (neighbours[0], neighbours[-1], action))
-        upward = (own - low) / (high - low) if high > low else 1
-        for neighbour, part in ((neighbours[0], 1 - upward), (neighbours[-1], upward)):
-            moved[neighbour] = moved.get(neighbour, 0) + part * shares[action]
-    return moved

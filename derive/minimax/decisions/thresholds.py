@@ -15,7 +15,7 @@ from derive.minimax.decisions.menu import Menu
 from derive.minimax.decisions.partition import Partition
 from derive.minimax.equal_risks import Conditions, EqualRisks
 from derive.minimax.line import Line
-from derive.numerics.arithmetic import Arithmetic, Exact, Matrix, Number
+from derive.numerics.arithmetic import Arithmetic, Matrix, Number
 from derive.numerics.charts import Envelope
 from derive.numerics.failures import Imprecise
 from derive.numerics.mesh import WORKING_GUARD, plan_mesh
@@ -125,20 +125,32 @@ class Thresholds(EqualRisks):
         super().__init__([weights[i] for i in active], line.arithmetic, line.experiment.guard_bits, len(partition.free))
         self._line, self._partition, self._active = line, partition, active
         self.all_risks: list[Number] = []  # at the last exact point
-        self._units, self._scales = [], []
-        for index in partition.free:
-            gaps, (values, slopes) = (
-                self._gaps(index),
-                line.densities_at(line.arithmetic.number(partition.boundaries[index])),
-            )
-            pull = line.arithmetic.total(abs(weights[i] * gaps[i] * values[i]) for i in active)
-            turn = line.arithmetic.total(weights[i] * gaps[i] * slopes[i] for i in active)
-            flow = max(line.arithmetic.size(gaps[i] * values[i]) for i in active)
-            size = line.arithmetic.size
-            if not abs(size(pull)) < math.inf:
-                raise Imprecise("a boundary of the rule lies where it changes no risk")
-            self._units.append(line.arithmetic.power_of_two(min(size(level) - flow, size(pull) - size(turn) + 3)))
-            self._scales.append(line.arithmetic.power_of_two(size(level) - size(pull)))
+        self._level = level
+        self._units = [self._unit(index, weights) for index in partition.free]
+
+    def _unit(self, boundary: int, weights: list[Number]) -> Number:
+        """A move that changes a risk, or the odds at the boundary, by a fair share."""
+        size = self.arithmetic.size
+        place = self.arithmetic.number(self._partition.boundaries[boundary])
+        gaps, (values, _) = self._gaps(boundary), self._line.densities_at(place)
+        flow = max(size(gaps[i] * values[i]) for i in self._active)
+        _, _, turn = self._odds(boundary, place, [weights[i] for i in self._active])
+        return self.arithmetic.power_of_two(min(size(self._level) - flow, 3 - size(turn)))
+
+    def _odds(self, boundary: int, place: Number, prior: list[Number]) -> tuple[Number, list[Number], Number]:
+        """The log-odds between the two actions, with its slopes in the log-weights and in the place."""
+        arithmetic, gaps, (values, slopes) = self.arithmetic, self._gaps(boundary), self._line.densities_at(place)
+        sides = [arithmetic.sign(gaps[i]) for i in self._active]
+        terms = [mass * abs(gaps[i]) * values[i] for mass, i in zip(prior, self._active, strict=True)]
+        totals = {
+            side: arithmetic.total(t for t, own in zip(terms, sides, strict=True) if own == side) for side in (1, -1)
+        }
+        if not all(total > 0 for total in totals.values()):
+            raise Imprecise("a boundary of the rule lies where its two actions cannot tie")
+        scales = [mass * gaps[i] / totals[side or 1] for mass, i, side in zip(prior, self._active, sides, strict=True)]
+        in_weights = [scale * values[i] for scale, i in zip(scales, self._active, strict=True)]
+        turn = arithmetic.dot(scales, [slopes[i] for i in self._active])
+        return arithmetic.log(totals[1] / totals[-1]), in_weights, turn
 
     def _gaps(self, boundary: int) -> list[Number]:
         """What each value pays for the action on the left, beyond the action on the right."""
@@ -149,31 +161,47 @@ class Thresholds(EqualRisks):
         starts = (self.arithmetic.number(self._partition.boundaries[index]) for index in self._partition.free)
         return [start + unit * move for start, unit, move in zip(starts, self._units, moves, strict=True)]
 
-    def exact_places(self, moves: list[Number]) -> list[Exact]:
-        starts, exact = (self._partition.boundaries[index] for index in self._partition.free), self.arithmetic.exact
-        return [start + exact(unit) * exact(move) for start, unit, move in zip(starts, self._units, moves, strict=True)]
+    def all_places(self, moves: list[Number]) -> list[Number]:
+        moved = dict(zip(self._partition.free, self.places(moves), strict=True))
+        boundaries = enumerate(self._partition.boundaries)
+        return [moved[index] if index in moved else self._line.scope.number(own) for index, own in boundaries]
+
+    def partition_at(self, moves: list[Number]) -> Partition:
+        boundaries, exact = list(self._partition.boundaries), self.arithmetic.exact
+        for index, unit, move in zip(self._partition.free, self._units, moves, strict=True):
+            boundaries[index] += exact(unit) * exact(move)
+        return Partition(self._partition.actions, tuple(boundaries))
 
     def risk_slopes(self, index: int, places: list[Number]) -> list[Number]:
         """Of one value's risk, in each free boundary's place."""
         pairs = zip(self._partition.free, places, strict=True)
         return [self._gaps(boundary)[index] * self._line.densities_at(place)[0][index] for boundary, place in pairs]
 
+    def _tempered(self, risks: list[Number], prior: list[Number]) -> list[Number]:
+        """A tail probability is nearly exponential in its boundary, so Newton's method would overshoot from far below.
+
+        A risk under half the mean is altered so that the step is that for its logarithm. No root has such a risk.
+        """
+        mean = self.arithmetic.dot(prior, risks) / self.arithmetic.total(prior)
+        return [mean + risk * self.arithmetic.log(risk / mean) if 0 < risk < mean / 2 else risk for risk in risks]
+
     def conditions(self, prior: list[Number], others: list[Number]) -> Conditions:
         arithmetic, partition, active, zero = self.arithmetic, self._partition, self._active, self.arithmetic.number(0)
         if all(arithmetic.radius(move) == 0 for move in others):  # on a box, only the slopes are used
-            moved = dict(zip(partition.free, map(to_sympy, self.exact_places(others)), strict=True))
-            boundaries = [moved.get(index, boundary) for index, boundary in enumerate(partition.boundaries)]
+            boundaries = [
+                own if isinstance(own, sp.Basic) else to_sympy(own) for own in self.partition_at(others).boundaries
+            ]
             self.all_risks = self._line.risks(
                 partition.actions, boundaries, min(self._line.bits, arithmetic.bits - WORKING_GUARD)
             )
             self.evaluated_at = others
         flows, ties, tie_slopes = [], [], []
         for row, (index, place) in enumerate(zip(partition.free, self.places(others), strict=True)):
-            gaps, (values, slopes), scale = self._gaps(index), self._line.densities_at(place), self._scales[row]
-            terms = [scale * mass * gaps[i] * values[i] for mass, i in zip(prior, active, strict=True)]
-            turn = scale * self._units[row] * arithmetic.dot(prior, [gaps[i] * slopes[i] for i in active])
-            flows.append([self._units[row] * gaps[i] * values[i] for i in active])
-            ties.append(arithmetic.total(terms))
-            tie_slopes.append(terms + [turn if column == row else zero for column in range(len(others))])
+            gaps, (values, _), unit = self._gaps(index), self._line.densities_at(place), self._units[row]
+            odds, in_weights, turn = self._odds(index, place, prior)
+            flows.append([unit * gaps[i] * values[i] for i in active])
+            ties.append(self._level * odds)
+            in_places = [unit * turn if column == row else zero for column in range(len(others))]
+            tie_slopes.append([self._level * slope for slope in (*in_weights, *in_places)])
         risk_slopes = [[zero] * len(active) + [flow[position] for flow in flows] for position in range(len(active))]
-        return Conditions([self.all_risks[i] for i in active], risk_slopes, ties, tie_slopes)
+        return Conditions(self._tempered([self.all_risks[i] for i in active], prior), risk_slopes, ties, tie_slopes)
