@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 
@@ -9,7 +10,7 @@ import sympy as sp
 from gmpy2 import mpq
 
 from derive.calculus.facts import Facts
-from derive.calculus.totals import total
+from derive.calculus.totals import total, unevaluated
 from derive.core.domains import Interval
 from derive.minimax.envelopes import without_common_factors
 from derive.minimax.experiment import Experiment, atom_symbol
@@ -20,6 +21,7 @@ from derive.numerics.evaluation import Evaluator
 from derive.numerics.pieces import Piece, smooth_pieces
 
 _FEW_COUNTS = 300
+_LONGEST = 10**6  # bits of a mass that is written out as a fraction
 
 
 @dataclass(frozen=True)
@@ -68,31 +70,59 @@ class Line:
     def pieces(self) -> list[Piece]:
         return list(smooth_pieces(self.whole, self.scope))
 
-    def rational_lumps(self) -> list[Lump] | None:
-        """None unless there are few, and every mass is rational."""
-        x, lumps, values = self.variable, [], dict(self.scope.values)
+    def _numeric(self, formula: sp.Expr) -> sp.Expr:
+        return substitute(substitute(formula, self.scope.values), self.scope.values)
 
-        def numeric(formula: sp.Expr) -> sp.Expr:
-            return substitute(substitute(formula, values), values)
+    @cached_property
+    def _lump_ranges(self) -> list[Piece]:
+        """Single counts and flat pieces; none unless a few of those make up the whole line."""
+        ranges: list[Piece] = []
+        for piece in self.pieces:
+            if piece.integers and piece.upper - piece.lower < _FEW_COUNTS:
+                ranges += [piece.between(k, k) for k in map(sp.Integer, range(piece.lower, piece.upper + 1))]
+            elif is_flat(piece.integrands.expressions, self.variable):
+                ranges.append(piece.between(self._numeric(piece.lower), self._numeric(piece.upper)))
+            else:
+                return []
+        return ranges
 
-        try:
-            for piece in self.pieces:
-                span = Interval(numeric(piece.lower), numeric(piece.upper), integers=piece.integers)
-                few = piece.integers and span.upper - span.lower < _FEW_COUNTS
-                if not (few or is_flat(piece.integrands.expressions, x)):
-                    return None
-                densities = list(map(numeric, piece.integrands.expressions))
-                for count in map(sp.Integer, range(span.lower, span.upper + 1)) if few else [None]:
-                    masses = [
-                        total(f, x, span, Facts()) if count is None else substitute(f, {x: count}) for f in densities
-                    ]
-                    if not all(mass.is_Rational for mass in masses):
-                        return None
-                    ends = (span.lower, span.upper) if count is None else (count, count)
-                    lumps += [Lump(*ends, [mpq(mass.p, mass.q) for mass in masses])] * any(masses)
-        except TooLarge:
-            return None
+    def _lumps(self, mass: Callable[[sp.Expr, Interval], Exact | None]) -> list[Lump]:
+        lumps = []
+        for own in self._lump_ranges:
+            masses = [
+                mass(f, Interval(own.lower, own.upper, integers=own.integers)) for f in own.integrands.expressions
+            ]
+            if any(entry is None for entry in masses):
+                return []
+            lumps += [Lump(own.lower, own.upper, masses)] * any(masses)
         return lumps
+
+    def rational_lumps(self) -> list[Lump]:
+        """Empty unless every mass is rational."""
+
+        def mass(density: sp.Expr, span: Interval) -> Exact | None:
+            try:
+                density = self._numeric(density)
+                one = span.integers and span.lower == span.upper
+                found = (
+                    substitute(density, {self.variable: span.lower})
+                    if one
+                    else total(density, self.variable, span, Facts())
+                )
+            except TooLarge:
+                return None
+            return mpq(found.p, found.q) if found.is_Rational else None
+
+        return self._lumps(mass)
+
+    def rounded_lumps(self) -> list[Lump]:
+        """With each mass rounded to the line's bits."""
+
+        def mass(density: sp.Expr, span: Interval) -> Exact | None:
+            found = self.scope.number(unevaluated(density, self.variable, span))
+            return self.arithmetic.exact(found) if found == 0 or abs(self.arithmetic.size(found)) < _LONGEST else None
+
+        return self._lumps(mass)
 
 
 @lru_cache(maxsize=512)

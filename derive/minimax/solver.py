@@ -80,7 +80,7 @@ def _exactly(game: Game, values: tuple[sp.Expr, ...], near: list[Value]) -> list
     loss, weights = game.mean_loss, [sp.Rational(Fraction(float(own)).limit_denominator(10**6)) for own in near]
     with ARB.precision(128):
         lumps = Line(game.experiment, values, ARB, 100).rational_lumps()
-    if loss is None or lumps is None or sum(weights) != 1:
+    if loss is None or not lumps or sum(weights) != 1:
         return None
     states, risks = [{game.parameter: value} for value in values], sp.zeros(len(values), 1)
     for lump in lumps:

@@ -28,6 +28,11 @@ class ExactRule:
     shares: list[dict[int, Exact]]  # for each lump, the chance of each action
     is_unique: bool
 
+    @property
+    def numbers(self) -> list[Exact]:
+        """The weights, the risk, and the chances in the lumps that have more than one action."""
+        return [*self.weights, self.risk, *(chance for own in self.shares if len(own) > 1 for chance in own.values())]
+
 
 def _dot(left: Sequence[Exact], right: Sequence[Exact]) -> Exact:
     return sum(map(mul, left, right))

@@ -56,8 +56,11 @@ def sketches(experiment: Experiment, menu: Menu, arithmetic: Arithmetic) -> Iter
         yield borrowed
     for density in _DENSITIES:
         with arithmetic.precision(precision):
-            softened = _Nodes(line, start, density).softened()
+            nodes = _Nodes(line, start, density)
+            softened = nodes.softened()
         yield softened
+        if all(nodes.lumpy):  # more nodes would show nothing new
+            return
 
 
 class _Nodes:
@@ -85,7 +88,7 @@ class _Nodes:
         return self._arithmetic.exact(number) if abs(self._arithmetic.size(number)) < _LONGEST_FRACTION else None
 
     @cached_property
-    def _lumpy(self) -> list[bool]:
+    def lumpy(self) -> list[bool]:
         counts = (self._line.integers and x is not None and x.denominator == 1 for x in self._places)
         return [self._flat[home] or count for home, count in zip(self._homes, counts, strict=True)]
 
@@ -101,12 +104,12 @@ class _Nodes:
     def softened(self) -> Sketch:
         line = self._line
         standing, shares = rough_rule(
-            line.regrets, line.floors, self._masses, self._lumpy, self._prior, self._arithmetic
+            line.regrets, line.floors, self._masses, self.lumpy, self._prior, self._arithmetic
         )
-        if all(self._lumpy) and (vertex := self._at_a_vertex(standing)):
-            return self._sketch(vertex[0], vertex[1], self._lumpy)
+        if all(self.lumpy) and (vertex := self._at_a_vertex(standing)):
+            return self._sketch(vertex[0], vertex[1], self.lumpy)
         clear = [{action: share for action, share in own.items() if share > _LEAST_SHARE} for own in shares]
-        return self._sketch(standing, clear, self._lumpy)
+        return self._sketch(standing, clear, self.lumpy)
 
     def _at_a_vertex(self, standing: Standing) -> tuple[Standing, Shares] | None:
         """A soft rule spreads over all that tie. A linear programme leaves just as many ties as there are equations."""

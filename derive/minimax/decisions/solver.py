@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import groupby, pairwise
 
 import sympy as sp
@@ -14,7 +15,7 @@ from derive.core.values import Value
 from derive.minimax.decisions.menu import Menu
 from derive.minimax.decisions.optimality import BayesCheck
 from derive.minimax.decisions.partition import Partition
-from derive.minimax.decisions.rational import exact_rule
+from derive.minimax.decisions.rational import ExactRule, exact_rule
 from derive.minimax.decisions.sketches import SEARCH_BITS, Sketch, sketches
 from derive.minimax.decisions.thresholds import MenuLine, Thresholds
 from derive.minimax.experiment import Experiment
@@ -23,7 +24,7 @@ from derive.minimax.line import Lump
 from derive.minimax.symmetry import mirror_of
 from derive.numerics import digits_of, digits_of_all
 from derive.numerics.arithmetic import ARB_ESTIMATES, Arithmetic, Exact, Number, arithmetics_of
-from derive.numerics.failures import Imprecise
+from derive.numerics.failures import Imprecise, Unbounded
 from derive.numerics.mesh import WORKING_GUARD
 from derive.numerics.rounding import settle
 from derive.numerics.scope import to_sympy
@@ -39,13 +40,37 @@ def solve_menu(experiment: Experiment, menu: Menu, digits: int, engine: str) -> 
     with rough.precision(SEARCH_BITS):
         line = MenuLine(experiment, menu.values, rough, SEARCH_BITS - WORKING_GUARD, menu)
         lumps = line.rational_lumps()
-    if lumps and (exact := exact_rule(menu, [lump.masses for lump in lumps], _rough_weights(line, len(lumps)))):
-        *weights, risk = digits_of_all([*map(to_sympy, exact.weights), to_sympy(exact.risk)], digits)
-        choices = tuple(_by_lump(line, lumps, exact.shares, digits))
-        return Optimum(atoms, tuple(weights), risk, (_NOT_UNIQUE,) * (not exact.is_unique), choices=choices)
-    numbers = settle(solver, digits, engine)
-    choices = tuple(solver.choices(iter(numbers[count + 1 :])))
-    return Optimum(atoms, tuple(numbers[:count]), numbers[count], solver.notes, choices=choices)
+    if found := _by_programme(line, lumps):
+        numbers = digits_of_all(list(map(to_sympy, found.numbers)), digits)
+    else:
+        try:
+            numbers = settle(solver, digits, engine)
+            choices = tuple(solver.choices(iter(numbers[count + 1 :])))
+            return Optimum(atoms, tuple(numbers[:count]), numbers[count], solver.notes, choices=choices)
+        except (Imprecise, Unbounded):
+            # Ties that depend on each other defeat Krawczyk's test, but not a programme on rounded masses.
+            estimates: list[tuple[list[Lump], ExactRule]] = []
+            numbers = settle(partial(_on_rounded_masses, line, estimates), digits, engine)
+            lumps, found = estimates[-1]
+    choices = tuple(_by_lump(line, lumps, found.shares, iter(numbers[count + 1 :]), digits))
+    notes = (_NOT_UNIQUE,) * (not found.is_unique)
+    return Optimum(atoms, tuple(numbers[:count]), numbers[count], notes, choices=choices)
+
+
+def _by_programme(line: MenuLine, lumps: list[Lump]) -> ExactRule | None:
+    return exact_rule(line.menu, [lump.masses for lump in lumps], _rough_weights(line, len(lumps))) if lumps else None
+
+
+def _on_rounded_masses(
+    line: MenuLine, estimates: list[tuple[list[Lump], ExactRule]], bits: int, arithmetic: Arithmetic
+) -> list[Number]:
+    with arithmetic.precision(bits + WORKING_GUARD + line.experiment.guard_bits):
+        line = replace(line, arithmetic=arithmetic, bits=bits)
+        lumps = [] if arithmetic.rigorous else line.rounded_lumps()
+        if (found := _by_programme(line, lumps)) is None:
+            raise Unbounded("the shape of the minimax rule could not be found")
+        estimates.append((lumps, found))
+        return [arithmetic.number(number) if number else sp.S.Zero for number in found.numbers]
 
 
 def _rough_weights(line: MenuLine, outcomes: int) -> list[float]:
@@ -59,15 +84,19 @@ def _whole(count: sp.Expr) -> Value | None:
     return None if count.is_infinite else Value.whole(int(count))
 
 
-def _by_lump(line: MenuLine, lumps: Sequence[Lump], shares: list[dict[int, Exact]], digits: int) -> Iterator[Choice]:
-    for own, run in groupby(zip(lumps, shares, strict=True), key=lambda pair: pair[1]):
-        members = [lump for lump, _ in run]
+def _by_lump(
+    line: MenuLine, lumps: Sequence[Lump], shares: list[dict[int, Exact]], chances: Iterator[Value], digits: int
+) -> Iterator[Choice]:
+    rows = [
+        (lump, action, next(chances) if len(own) > 1 else None)
+        for lump, own in zip(lumps, shares, strict=True)
+        for action in own
+    ]
+    for (action, chance), run in groupby(rows, key=lambda row: row[1:]):
+        members = [lump for lump, *_ in run]
         ends = members[0].lower, members[-1].upper
         lower, upper = (_whole(end) if line.integers or end.is_infinite else digits_of(end, digits) for end in ends)
-        for action, chance in own.items():
-            yield Choice(
-                lower, upper, line.menu.actions[action], None if chance == 1 else digits_of(to_sympy(chance), digits)
-            )
+        yield Choice(lower, upper, line.menu.actions[action], chance)
 
 
 class _MenuSolver:
