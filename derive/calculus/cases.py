@@ -12,6 +12,7 @@ from derive.calculus.branches import settled
 from derive.calculus.conditions import readable
 from derive.calculus.facts import Facts
 from derive.calculus.failures import DoesNotExist, Undecided, Unexplored
+from derive.calculus.tidy import is_closed
 from derive.numerics import Root
 
 Result = TypeVar("Result")
@@ -76,13 +77,29 @@ def joined(pieces: Sequence[tuple[sp.Expr, tuple[sp.Basic, ...]]], facts: Facts)
     ]
     if not sides[1]:
         return joined(sides[0], facts)
-    then, otherwise = (joined(side, facts) for side in sides)
+    then, otherwise = joined(sides[0], facts.assuming(condition)), joined(sides[1], facts.assuming(~condition))
+    for general, special, where in ((then, otherwise, ~condition), (otherwise, then, condition)):
+        if _covers(general, special, facts.sharpened(where), facts):
+            return general
     if (merged := _with_extreme(then, otherwise, condition, facts)) is not None:
         return merged
     later = otherwise.args if isinstance(otherwise, sp.Piecewise) else [(otherwise, sp.true)]
     if isinstance(then, sp.Piecewise):
         return sp.Piecewise(*((value, sp.And(condition, where)) for value, where in then.args), *later)
     return sp.Piecewise((then, condition), *later)
+
+
+def _covers(general: sp.Expr, special: sp.Expr, where: sp.Basic, facts: Facts) -> bool:
+    """Whether a case is one value of a symbol, such as a count of 0, at which the general formula holds too."""
+    if not isinstance(where, sp.Le | sp.Ge) or not is_closed(general) or not facts.decide(where.lts >= where.gts):
+        return False
+    gap = where.gts - where.lts
+    for name in sp.ordered(gap.free_symbols):
+        if (slope := gap.diff(name)).is_Rational and slope:
+            there = {name: name - gap / slope}
+            value = general.xreplace(there)
+            return not value.has(sp.nan, sp.zoo) and facts.equal(value, special.xreplace(there))
+    return False
 
 
 def _with_extreme(then: sp.Expr, otherwise: sp.Expr, condition: sp.Basic, facts: Facts) -> sp.Expr | None:

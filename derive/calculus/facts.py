@@ -126,8 +126,10 @@ class Facts:
 
     def at_most(self, left: sp.Expr, right: sp.Expr) -> bool:
         """An order for two points, where it does not matter which way equality falls."""
-        if left == right or left == -sp.oo or right == sp.oo or self.decide(sp.Le(left, right, evaluate=False)):
+        if left == right or left == -sp.oo or right == sp.oo:
             return True
+        if (outcome := self.decide(sp.Le(left, right, evaluate=False))) is not None:
+            return outcome
         if self.decide(sp.Ge(left, right, evaluate=False)):
             return False
         raise self._question(sp.Le(left, right, evaluate=False))

@@ -13,7 +13,7 @@ from derive.calculus.facts import Facts, relation
 from derive.calculus.failures import NoClosedForm
 from derive.calculus.zeros import ordered_inside, turning_points
 from derive.core.domains import Interval
-from derive.numerics.pieces import _first_kink as first_kink
+from derive.numerics.pieces import first_kink
 from derive.numerics.scope import relation_holds
 
 HALF = sp.S.Half

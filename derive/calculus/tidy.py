@@ -21,6 +21,7 @@ from derive.numerics import Root
 UNEVALUATED = (sp.Integral, sp.Sum, Root)
 _Sign = Callable[[sp.Expr], int]  # 0 where it is not known
 _SECONDS = 0.7
+_SECONDS_FOR_A_NUMBER = 0.25  # which has its digits, however it is written
 _LONGEST_SHIFT = 12
 _LARGEST_EXPANDED = 130
 _MOST_OPERATIONS = 1500
@@ -69,7 +70,10 @@ def _tidy(expression: sp.Expr, facts: Facts) -> sp.Expr:
         return 1 if facts.is_positive(part) else -facts.is_positive(-part)
 
     with suppress(OutOfTime):
-        within(_SECONDS, lambda: _add_forms(plain.xreplace(signed), sign, forms))
+        within(
+            _SECONDS_FOR_A_NUMBER if plain.is_number else _SECONDS,
+            lambda: _add_forms(plain.xreplace(signed), sign, forms),
+        )
     examples = facts.examples(plain.free_symbols, 1)
     for form in sorted((settled(form.xreplace(unsigned), facts) for form in reversed(forms)), key=size):
         if form == plain or any(agree(approximate(plain, point), approximate(form, point)) for point in examples):

@@ -61,7 +61,13 @@ def _total(term: sp.Expr, x: sp.Symbol, span: Interval, facts: Facts, thorough: 
         pieces = [part for piece in smooth_pieces(term, x, span, facts) for part in _between_poles(piece, x, facts)]
     except (NoClosedForm, Unbounded):
         return _without_formula(Piece(span, term), x, facts)
-    return sp.Add(*(_piece_total(piece, x, facts, thorough) for piece in pieces if piece.formula != 0))
+    value = sp.Add(*(_piece_total(piece, x, facts, thorough) for piece in pieces if piece.formula != 0))
+    was_cut = pieces != [Piece(span, term)] and is_closed(value) and not value.has(sp.nan)
+    return (
+        _without_formula(Piece(span, term), x, facts)
+        if was_cut and _is_refuted(value, unevaluated(term, x, span), facts)
+        else value
+    )
 
 
 def _written_out(term: sp.Expr, k: sp.Symbol, span: Interval, facts: Facts, most: int) -> sp.Expr | None:
@@ -115,6 +121,15 @@ def _is_infinite_at(term: sp.Expr, k: sp.Symbol, member: sp.Expr) -> bool:
     except TooLarge:
         return False
     return is_closed(value) and value.has(sp.zoo, sp.oo) and not value.has(sp.Piecewise)
+
+
+def _is_refuted(value: sp.Expr, definition: sp.Expr, facts: Facts) -> bool:
+    """A check on the cuts, for a value whose pieces were each confirmed."""
+    pairs = (
+        (approximate(definition, point), approximate(value, point))
+        for point in facts.examples(definition.free_symbols, 1)
+    )
+    return any(reference is not None and not agree(reference, own) for reference, own in pairs)
 
 
 def _is_confirmed(guess: sp.Expr, definition: sp.Expr, facts: Facts) -> bool:

@@ -97,7 +97,7 @@ def _preimages(function: sp.Expr, value: sp.Expr, x: sp.Symbol, span: Interval, 
         inner, values = function.exp, [sp.log(value) / sp.log(function.base)] if solvable else []
     elif function.func in _INVERSES:
         inverse, least, most = _INVERSES[function.func]
-        reached = facts.holds(sp.And(least < value, value < most))
+        reached = all(facts.holds(sp.Lt(*pair, evaluate=False)) for pair in ((least, value), (value, most)))
         inner, values = function.args[0], [inverse(value)] if reached else []
     elif isinstance(function, sp.sin | sp.cos):
         inner, values = function.args[0], _angles(function, value, x, span, facts)

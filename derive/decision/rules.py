@@ -50,23 +50,15 @@ def unseen_data(statement: Statement) -> UnseenData:
     sizes = {statement.draws_of(variable) for variable in variables}
     if len(sizes) > 1:
         raise InputError("a rule needs one size for all the variables; give it under size")
-    size, taken = (
-        sizes.pop(),
-        symbols_in(replace(statement, source={k: v for k, v in statement.source.items() if k != "ask"})),
-    )
+    size, laws = sizes.pop(), [variable.distribution for variable in statement.model]
+    # The x of a typed density is the very name for a draw, and an ask may already use the names that are chosen here.
+    in_use = set().union(*(own.free_symbols for own in laws), *(prior.free_symbols for prior in statement.priors))
+    taken = symbols_in(replace(statement, source={**statement.source, "ask": ()})) - {law.variable for law in laws}
     meanings: dict[sp.Symbol, sp.Expr] = {}
     data: list[Datum] = []
     for variable in variables:
         for names, meaning in _sufficient(variable, size, statement.parameters):
-            own = (
-                names[0] == variable.distribution.variable.name
-                and variable.distribution.variable not in variable.distribution.free_symbols
-            )
-            name = (
-                variable.distribution.variable
-                if own and variable.distribution.variable not in {*meanings, *statement.parameters}
-                else fresh_symbol(names, taken | meanings.keys())
-            )
+            name = fresh_symbol(names, taken | in_use | meanings.keys())
             meanings[name] = meaning
             data.append(Observed(variable, (name,)) if meaning.is_Symbol else Summary(variable, meaning, name))
     source = {**statement.source, "size": (str(size),), "data": tuple(name.name for name in meanings)}

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 
 import sympy as sp
 
-from derive.calculus.approximate import agree, approximate
+from derive.calculus.approximate import agree, approximate, certain_sign
 from derive.calculus.cases import formula_by_cases
 from derive.calculus.extrema import Peak, highest, integer_peaks, local_peaks, slopes
 from derive.calculus.facts import Facts
@@ -84,7 +84,7 @@ def quantile(law: Marginal, level: sp.Expr) -> Optimum:
             return Optimum.at(start)
         if segment.span.integers:
             return _among_integers(segment, law.variable, target, facts)
-        return _within(segment, law, target)
+        return Optimum.at(_within(segment, law, target))
     raise AssertionError("the last segment always answers")
 
 
@@ -135,24 +135,24 @@ def mass_below(piece: Piece, x: sp.Symbol, y: sp.Symbol, facts: Facts) -> sp.Exp
     )
 
 
-def _within(piece: Piece, law: Marginal, target: sp.Expr) -> Optimum:
+def _within(piece: Piece, law: Marginal, target: sp.Expr) -> sp.Expr:
+    """The point of the piece below which it has the mass `target`."""
     x, y, span, facts = law.variable, sp.Dummy("q", real=True), piece.span, law.facts
     is_simple = size(piece.formula) < _LARGEST_INTEGRATED or piece.formula.is_polynomial(x)
-    below = mass_below(piece, x, y, facts) if is_simple else None
-    if below is None or not is_closed(below):
+    if is_simple and is_closed(below := mass_below(piece, x, y, facts)):
+        with suppress(NoClosedForm, Undecided, OutOfTime):
+            for candidate in within(_SOLVING_SECONDS, lambda: _closed_candidates(below - target, y, span, facts)):
+                if _solves(candidate, piece, x, target, facts):
+                    return tidy(candidate, facts)
+        if not below.has(sp.erf, sp.erfc):  # which cancel in a far tail
+            return Root(below - target, y, span.lower, span.upper)
+    share = tidy(target / law.mass_of(piece), facts)
+    if is_closed(share):
         # Over the whole piece, so that a trial point far out in a tail asks for no more accuracy than the rest.
-        share = tidy(target / law.mass_of(piece), facts)
-        if not is_closed(share):
-            return Optimum.at(
-                Root(unevaluated(piece.formula, x, replace(span, upper=y)) - target, y, span.lower, span.upper)
-            )
-        weight = sp.Piecewise((1 - share, x <= y), (-share, True))
-        return Optimum.at(Root(unevaluated(weight * piece.formula, x, span), y, span.lower, span.upper))
-    with suppress(NoClosedForm, Undecided, OutOfTime):
-        for candidate in within(_SOLVING_SECONDS, lambda: _closed_candidates(below - target, y, span, facts)):
-            if _solves(candidate, piece, x, target, facts):
-                return Optimum.at(tidy(candidate, facts))
-    return Optimum.at(Root(below - target, y, span.lower, span.upper))
+        gap = unevaluated(sp.Piecewise((1 - share, x <= y), (-share, True)) * piece.formula, x, span)
+    else:
+        gap = unevaluated(piece.formula, x, replace(span, upper=y)) - target
+    return Root(gap, y, span.lower, span.upper)
 
 
 def _closed_candidates(gap: sp.Expr, y: sp.Symbol, span: Interval, facts: Facts) -> list[sp.Expr]:
@@ -164,9 +164,11 @@ def _solves(candidate: sp.Expr, piece: Piece, x: sp.Symbol, target: sp.Expr, fac
     """By quadrature, at points that the facts allow."""
     definition = unevaluated(piece.formula, x, replace(piece.span, upper=candidate))
     examples = facts.examples(definition.free_symbols | target.free_symbols, 3)
-    inside = sp.Piecewise((1, sp.And(*piece.span.bounds(candidate))), (0, True))
+    ends = (piece.span.lower, candidate), (candidate, piece.span.upper)
+    gaps = [high - low for low, high in ends if not (low.is_infinite or high.is_infinite)]
     return bool(examples) and all(
-        approximate(inside, point) == 1 and agree(approximate(target, point), approximate(definition, point))
+        all(certain_sign(gap, point) == 1 for gap in gaps)
+        and agree(approximate(target, point), approximate(definition, point))
         for point in examples
     )
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import replace
 from itertools import islice, product
 
 import sympy as sp
@@ -18,8 +17,9 @@ from derive.statement.laws import Prior
 from derive.statement.spaces import hull, intersect, is_empty
 from derive.statement.statement import Statement
 
-_NEAR_AN_END = sp.Rational(1, 1000)
-_MOST_PROBES = 40
+_FAR_FOR_ARGUMENTS = 1000
+_FAR_FOR_INTEGRALS = 30
+_MOST_INTEGRALS = 100
 _EXAMPLES = 6
 
 
@@ -123,38 +123,33 @@ def _stated_total(law: Distribution) -> sp.Expr:
 
 
 def _require_law(law: Distribution, spaces: dict[sp.Symbol, Domain], facts: Facts, normalised: bool) -> None:
-    """At each probe of the parameters. Where other symbols are left, some values of those must make it a law."""
+    """At each probe of the parameters."""
     require_arguments(law, {})
-    parameters = [name for name in spaces if name in law.free_symbols and not spaces[name].free_symbols]
-    constants = law.free_symbols.difference(parameters)
-    # An order between two parameters, such as the ends of a Uniform, is left to the likelihood.
-    orders = [
-        item for item in law.requirements if item.subject.is_Add and len(item.subject.free_symbols & {*parameters}) > 1
-    ]
-    law = replace(
-        law, requirements=tuple(item for item in law.requirements if item not in orders or law.family != "Uniform")
-    )
-    for values in _probes(parameters, spaces):
+    probed = {name: space for name, space in spaces.items() if name in law.free_symbols and not space.free_symbols}
+    if law.family == "Uniform" and len(probed) > 1:  # the order of two parameters is left to the likelihood
+        return
+    for values in _probes(probed, _FAR_FOR_ARGUMENTS):
         require_arguments(law, values)
-        if law.family is not None:
-            continue
-        errors = []
-        bounds = (
-            bound
-            for name in constants & spaces.keys()
-            if isinstance(space := spaces[name], Interval)
-            for bound in space.bounds(name)
-        )
-        known = facts.assuming(*bounds, *(condition for item in law.requirements for condition in item.conditions))
-        for example in [{}] if not constants else _examples(law, known, constants, values):
-            try:
-                law.validate(example | values) if normalised else require_nonnegative(law, example | values)
-                break
-            except InputError as error:
-                errors.append(error)
-        else:
-            if errors:
-                raise errors[0]
+    if law.family is None:
+        for name in law.free_symbols & spaces.keys() - probed.keys():
+            facts = facts.inside(name, spaces[name])
+        facts = facts.assuming(*(condition for item in law.requirements for condition in item.conditions))
+        for values in islice(_probes(probed, _FAR_FOR_INTEGRALS), _MOST_INTEGRALS):
+            _require_typed(law, values, facts, normalised)
+
+
+def _require_typed(law: Distribution, values: Point, facts: Facts, normalised: bool) -> None:
+    """Where other symbols are left, some values of those must make it a law."""
+    constants, errors = law.free_symbols.difference(values), []
+    check = Distribution.validate if normalised else require_nonnegative
+    for example in _examples(law, facts, constants, values) if constants else [{}]:
+        try:
+            return check(law, example | values)
+        except InputError as error:
+            errors.append(error)
+    if errors:
+        raise errors[0]
+    return None
 
 
 def _examples(law: Distribution, facts: Facts, constants: frozenset[sp.Symbol], values: Point) -> Iterator[Point]:
@@ -166,22 +161,21 @@ def _examples(law: Distribution, facts: Facts, constants: frozenset[sp.Symbol], 
         yield from guess.examples(constants, _EXAMPLES // 2)
 
 
-def _probes(parameters: list[sp.Symbol], spaces: dict[sp.Symbol, Domain]) -> Iterator[Point]:
-    grid = product(*(_probe_values(spaces[name]) for name in parameters))
-    return (dict(zip(parameters, values, strict=True)) for values in islice(grid, _MOST_PROBES))
+def _probes(spaces: dict[sp.Symbol, Domain], far: int) -> Iterator[Point]:
+    grid = product(*(_probe_values(space, far) for space in spaces.values()))
+    return (dict(zip(spaces, values, strict=True)) for values in grid)
 
 
-def _probe_values(space: Domain) -> list[sp.Expr]:
-    """Every point of a finite space; of an interval, one inside and one towards each end."""
+def _probe_values(space: Domain, far: int) -> list[sp.Expr]:
+    """Every point of a finite space; of an interval, one inside and one towards each end, by the factor `far`."""
     if isinstance(space, Points):
         return list(space.values)
-    lower, upper = space.lower, space.upper
+    lower, upper, near = space.lower, space.upper, sp.Rational(1, far**2)
     if lower.is_finite and upper.is_finite:
-        shares = (sp.Rational(2, 5), _NEAR_AN_END, 1 - _NEAR_AN_END)
-        values = [lower + share * (upper - lower) for share in shares]
+        values = [lower + share * (upper - lower) for share in (sp.Rational(2, 5), near, 1 - near)]
     elif lower.is_finite or upper.is_finite:
         end, direction = (lower, 1) if lower.is_finite else (upper, -1)
-        values = [end + direction * step for step in (sp.Rational(3, 2), _NEAR_AN_END, 40 + 2 * abs(end))]
+        values = [end + direction * step for step in (sp.Rational(3, 2), near, far + 2 * abs(end))]
     else:
-        values = [sp.Rational(3, 2), sp.Integer(-40), sp.Integer(40)]
+        values = [sp.Rational(3, 2), sp.Integer(-far), sp.Integer(far)]
     return [sp.floor(value + sp.S.Half) for value in values] if space.integers else values

@@ -140,7 +140,7 @@ def _read_values(source: Source, declared: set[str]) -> tuple[Reader, dict[sp.Sy
         for name, node in assignments:
             if formulas[name].text != node.text:
                 raise node.error(f"{name} is given two values")
-            if name not in used:
+            if name not in used and not source.keys().isdisjoint(("ask", "over")):  # or an ask may yet use it
                 raise node.error(f"{name} does not occur in the problem")
         try:
             order = list(TopologicalSorter({name: node.words for name, node in formulas.items()}).static_order())

@@ -143,6 +143,17 @@ def test_a_formula_that_needs_a_condition_says_so():
     assert answer.notes[0].startswith("This needs a > 1")
 
 
+def test_a_threshold_that_the_prover_cannot_read_is_still_followed():
+    keys = {"model": "X ~ Exponential(scale=t)", "prior": "t ~ Exponential(rate=1)", "data": "X = x"}
+    rule = Problem(**keys, loss="{0: t, 1: 2}").ask("estimate(t)").exact
+    x = sp.Symbol("x")  # the posterior mean is √x K₁(2√x)/K₀(2√x): 1.23 at 1, and 3.24 at 9
+    assert (rule.subs(x, 1), rule.subs(x, 9)) == (0, 1)
+
+
+def test_let_reaches_an_ask_that_comes_later():
+    assert Problem(prior="p ~ Uniform(0, 1)", let="c = 1/4").ask("P(p < c)").exact == sp.Rational(1, 4)
+
+
 def test_actions_in_a_table_may_be_names():
     problem = Problem(**COIN, loss="{buy: 1 - p, wait: 1/2, sell: p}")
     assert problem.ask("estimate(p)").exact == sp.Symbol("buy")
