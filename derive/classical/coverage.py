@@ -18,7 +18,7 @@ from derive.classical.brevity import is_short
 from derive.classical.confidence import Request, normal_quantile
 from derive.classical.estimation import fit, likelihood_on_space
 from derive.classical.exact import basis_of
-from derive.classical.regions import CriticalValues
+from derive.classical.regions import CriticalValues, region_where
 from derive.classical.statistics import Reduced, sample_of
 from derive.classical.subjects import Subject, subject_of
 from derive.classical.tails import first_integer, mass
@@ -74,7 +74,8 @@ def coverage(request: Request, statement: Statement, at: Point, facts: Facts, wo
         reason = "The interval covers on the samples that meet its inequality at the true value"
         workings.cite(COVERAGE, Label("P({} >= 0)", margin), reason, *named)
     known = critical.facts if at else in_parameter_space(statement, critical.facts)
-    return critical.spelled_out(_chance_not_negative(margin, laws, known))
+    with critical.asking():
+        return critical.spelled_out(_chance_not_negative(margin, laws, known, workings))
 
 
 def _require_one_to_one(quantity: sp.Expr, subject: Subject, facts: Facts) -> None:
@@ -129,13 +130,16 @@ def _in_statistics(
     return margin.xreplace(dict(zip(unseen.meanings, values, strict=True))), laws
 
 
-def _chance_not_negative(margin: sp.Expr, laws: Sequence[Distribution], facts: Facts) -> sp.Expr:
+def _chance_not_negative(margin: sp.Expr, laws: Sequence[Distribution], facts: Facts, workings: Workings) -> sp.Expr:
     names = [law.variable for law in laws]
     ranges = [_members(law) for law in laws]
     is_finite = all(ranges) and facts.is_number(sp.Lambda(tuple(names), margin))
     if not is_finite or (len(laws) == 1 and len(ranges[0]) > _MOST_OF_ONE_COUNT):
         if any(law.discrete for law in laws) and not facts.is_number(sp.Lambda(tuple(names), margin)):
             raise InputError("the coverage for a count needs numbers for all the symbols; give the parameter's as at=V")
+        if len(laws) == 1:
+            spans = region_where([margin], names[0], laws[0].support, facts, workings)
+            return tidy(sp.Add(*(mass(laws[0], span, facts) for span in spans)), facts)
         return expect(indicator(relation(margin, ">=")), laws, facts)
     if prod(map(len, ranges)) > _MOST_SAMPLES:
         raise NoClosedForm(f"there are more than {_MOST_SAMPLES:,} samples to go through")

@@ -34,7 +34,8 @@ class Aim:
     target: sp.Expr
 
     def worth(self, chances: Chances) -> sp.Expr:
-        return self.weights[0] * chances[0] + self.weights[1] * chances[1]
+        # Zero times a formula would have SymPy evaluate that formula, to see whether it is finite.
+        return sp.Add(*(weight * chance for weight, chance in zip(self.weights, chances, strict=True) if weight != 0))
 
 
 @dataclass(frozen=True)
@@ -118,7 +119,7 @@ def _at_least(left: sp.Expr, right: sp.Expr, facts: Facts) -> bool:
 
 def _randomised(short: Test, edge: Tie, aim: Aim, facts: Facts) -> Test:
     chance = tidy((aim.target - aim.worth(short.chances)) / aim.worth(edge.chances), facts)
-    if facts.equal(chance, sp.S.Zero):
+    if is_closed(chance) and facts.equal(chance, sp.S.Zero):
         return short
     size, power = (own + chance * more for own, more in zip(short.chances, edge.chances, strict=True))
     return Test(edge.ratio, short.spans, (size, power), edge.spans, chance)

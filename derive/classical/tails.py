@@ -12,7 +12,6 @@ import sympy as sp
 from derive.calculus.branches import settled
 from derive.calculus.facts import Facts
 from derive.calculus.failures import NoClosedForm
-from derive.calculus.logarithms import loggamma
 from derive.calculus.pieces import Piece
 from derive.calculus.tidy import tidy
 from derive.calculus.totals import total
@@ -21,7 +20,7 @@ from derive.classical.statistics import rate_of, variance_of
 from derive.core.domains import Interval
 from derive.distributions.distribution import Distribution
 from derive.distributions.families import FAMILIES
-from derive.notation.guarded import Held
+from derive.notation.guarded import Held, substitute
 from derive.numerics import Root
 from derive.posterior.quantiles import mass_below
 
@@ -30,8 +29,14 @@ _END = sp.Dummy("end", real=True)
 _MOST_TERMS = 120  # of a count's law that are added up for the sake of a closed form
 _LARGEST_WRITTEN = 500  # count whose mass is written as a number
 _LARGEST_ELEMENTARY = 6  # SymPy writes out an incomplete gamma function of a whole or half order
-_LARGEST_SPECIAL = 1000  # beyond this order, quadrature encloses the incomplete gamma function better than its series
+_LARGEST_SPECIAL = 1000  # beyond this order, quadrature does better than the series for a tail
 NORMAL = FAMILIES["Normal"](_W, mean=sp.S.Zero, sd=sp.S.One)
+
+
+class _Opaque(Held):
+    """A positive number that SymPy would otherwise integrate numerically whenever it wonders about a sign."""
+
+    is_number = False
 
 
 def chi_squared(df: sp.Expr) -> Distribution:
@@ -67,16 +72,24 @@ class Tail:
         if self.law.family == "ChiSquared":
             order = arguments["df"] / 2
             if order.is_Rational and order > _LARGEST_SPECIAL:
-                v = sp.Dummy("v", positive=True)
-                density = sp.exp((order - 1) * sp.log(v) - v - loggamma(order), evaluate=False)
-                return sp.Integral(density, (v, 0, point / 2) if self.below else (v, point / 2, sp.oo))
+                return self._by_quadrature()
             order = Held(order) if order.is_Rational and order > _LARGEST_ELEMENTARY else order
             return (sp.lowergamma if self.below else sp.uppergamma)(order, point / 2) / sp.gamma(order)
         a, b = arguments["a"], arguments["b"]
         if 1 in (a, b):
             return (point**a if b == 1 else (1 - point) ** b) if self.below == (b == 1) else 1 - self.complement.chance
+        if all(own.is_Rational and own > _LARGEST_SPECIAL for own in (a, b)):
+            return self._by_quadrature()
         a, b = (Held(own) if own.is_Rational and own > _LARGEST_SPECIAL else own for own in (a, b))
         return sp.betainc_regularized(a, b, *((0, point) if self.below else (point, 1)))
+
+    def _by_quadrature(self) -> sp.Expr:
+        v, support = sp.Dummy("v", positive=True), self.law.support
+        assert isinstance(support, Interval)
+        density = sp.exp(self.law.log_density.xreplace({_W: v}), evaluate=False)
+        ends = (support.lower, self.point) if self.below else (self.point, support.upper)
+        integral = sp.Integral(density, (v, *ends))
+        return _Opaque(integral) if self.point.is_number else integral
 
 
 def standard_tail(law: Distribution, point: sp.Expr) -> Tail | None:
@@ -143,6 +156,8 @@ def mass(law: Distribution, span: Interval, facts: Facts, written_out: bool = Tr
     largest = (span.upper, law.arguments.get("n", count))
     if is_few and all(own.is_Integer and own <= _LARGEST_WRITTEN for own in largest):
         return sp.Add(*(law.density_at(span.lower + j) for j in range(count)))
+    if span.integers and count == 1 and law.family:
+        return sp.exp(sp.UnevaluatedExpr(substitute(law.log_density, {law.variable: span.lower})))
     if not isinstance(support, Interval) or standard_tail(law, _W) is None:
         if law.discrete or not isinstance(support, Interval):
             return total(law.density, law.variable, span, facts, thorough=False)

@@ -79,6 +79,13 @@ def test_continuous_powers(ask, law, hypotheses, size, alpha, null, alternative)
     assert float(answer) == approx(power_on_a_grid(null, alternative, alpha), rel=1e-4)
 
 
+def test_a_large_sample_of_counts(ask):
+    edge = stats.binom.isf(0.05, 100_000, 0.5)
+    chance = (0.05 - stats.binom.sf(edge, 100_000, 0.5)) / stats.binom.pmf(edge, 100_000, 0.5)
+    power = stats.binom.sf(edge, 100_000, 0.503) + chance * stats.binom.pmf(edge, 100_000, 0.503)
+    assert float(ask("X ~ Bernoulli(p)", "test(p = 0.5, p = 0.503, alpha=0.05)", size=100_000)) == approx(power)
+
+
 def test_the_region_and_its_randomisation(ask):
     answer = ask("X ~ Binomial(10, p)", "test(p = 1/2, p = 3/4, alpha=0.05)", data="X = 9")
     assert answer.data()["region"] == "if X >= 9, and with probability gamma if X = 8"

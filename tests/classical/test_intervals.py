@@ -158,6 +158,12 @@ def test_coverage_of_other_models(ask):
     assert float(answer) == approx(1 - 2 * stats.t.sf(Z * np.sqrt(4 / 5), 4))
 
 
+def test_coverage_in_a_narrow_window_of_a_large_sample(ask):
+    covering = [k for k in range(200) if (own := wald(k, 5000))[0] <= 0.01 <= own[1]]
+    answer = ask("X ~ Bernoulli(p)", "coverage(p, 0.95, method=wald, at=0.01)", size=5000, engine="mpmath")
+    assert float(answer) == approx(stats.binom.pmf(covering, 5000, 0.01).sum())
+
+
 def test_coverage_of_a_difference(ask):
     expected = sum(
         stats.binom.pmf(x, 6, 0.3) * stats.binom.pmf(y, 7, 0.5)
