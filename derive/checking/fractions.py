@@ -16,10 +16,10 @@ Rational = Any  # flint.fmpq
 GENERATORS = 96
 RING = flint.fmpq_mpoly_ctx.get(("g", GENERATORS), "lex")
 # FLINT cannot be interrupted, so its work is bounded by size.
-_MOST_TERMS = 20_000
-_MOST_PRODUCTS = 2_000_000
+_MOST_TERMS = 4_000
+_MOST_PRODUCTS = 100_000
 _HIGHEST_DEGREE = 400
-_MOST_REMEMBERED = 5_000
+_MOST_REMEMBERED, _LONGEST_REMEMBERED = 5_000, 20
 _factorisations: dict[str, tuple[Rational, list[tuple[Polynomial, int]]]] = {}  # polynomials do not hash
 
 
@@ -139,6 +139,8 @@ def factors(fraction: Fraction) -> tuple[Rational, list[tuple[Polynomial, int]]]
 def _factored(polynomial: Polynomial) -> tuple[Rational, list[tuple[Polynomial, int]]]:
     if polynomial.is_constant():
         return flint.fmpq(0) if polynomial.is_zero() else polynomial.leading_coefficient(), []
+    if len(polynomial) > _LONGEST_REMEMBERED:
+        return require_small(polynomial).factor()
     key = str(polynomial)
     if key not in _factorisations:
         if len(_factorisations) > _MOST_REMEMBERED:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import lru_cache
+from itertools import islice
 from random import Random
 
 import sympy as sp
@@ -27,6 +28,7 @@ from derive.checking.unfolding import (
 from derive.core.errors import Unfinished
 
 _MOST_TERMS = 400
+_LARGEST_EQUATION = 600  # nodes
 
 
 @dataclass(frozen=True)
@@ -86,6 +88,8 @@ def _eliminate(
         fact = facts[position]
         if not isinstance(fact, sp.Eq) or fact.has(sp.Indexed):
             continue
+        if next(islice(sp.preorder_traversal(fact), _LARGEST_EQUATION, None), None) is not None:
+            raise Unfinished("an equation among the assumptions is too large to solve")
         if _is_identity(fact):  # solving one would pick out a special case
             facts = (*facts[:position], sp.true, *facts[position + 1 :])
         elif solution := solve_for_one(fact, integers):
@@ -248,7 +252,7 @@ def bearing_on(formulas: tuple[sp.Expr, ...], facts: tuple[sp.Basic, ...]) -> tu
     return tuple(fact for fact in order if fact not in waiting)
 
 
-@lru_cache(maxsize=50_000)
+@lru_cache(maxsize=10_000)
 def names_in(expr: sp.Basic) -> frozenset[sp.Basic]:
     """Its free symbols, unknown functions and indexed families."""
     if isinstance(expr, UNKNOWNS):

@@ -10,6 +10,7 @@ from functools import cached_property
 from derive.checking.claims import Outcome, Relation, Verdict
 from derive.documents.evidence import Failure, best_failure
 from derive.documents.explaining import explained, not_settled
+from derive.documents.glossary import letters
 from derive.documents.knowledge import Knowledge
 from derive.documents.readings import Question, Setting
 from derive.documents.search import Attempt, Search
@@ -72,7 +73,9 @@ class Case:
         if found := self.likely or self.search.run_on_other_notation():
             return found
         # Enough constraints can make a slip hold, and then the slip is the plainer account.
-        is_slip = self.failure and not self.failure.lone and self.slip
+        question = self.search.question
+        is_balanced = letters(question.left.node) == letters(question.right.node)
+        is_slip = self.failure and (is_balanced or not self.failure.lone) and self.slip
         return None if is_slip else self.search.run_on_other_meanings()
 
     @cached_property

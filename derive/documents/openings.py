@@ -11,7 +11,7 @@ from sympy.core.function import AppliedUndef
 from derive.checking.claims import Verdict
 from derive.checking.instances import names_in
 from derive.documents import atoms, cues
-from derive.documents.desk import Desk, assumed
+from derive.documents.desk import Case, Desk, assumed
 from derive.documents.evidence import Failure
 from derive.documents.knowledge import is_constant
 from derive.documents.readings import Question
@@ -31,15 +31,24 @@ def review_opening(desk: Desk, question: Question) -> Verdict:
     follows_a_line = bool(premises_of(desk, statement))
     if follows_a_line and (verdict := review_succession(desk, question)):
         return verdict
+    is_inline = not statement.formula.is_display
+    if is_inline and right.is_Number and knowledge.is_symbol(question.left):
+        return case.verdict(lambda failure: False) or assumed("a given value")
     is_new = name is not None and not (case.search.rules_for(name) or left.has(atoms.Expectation))
     if is_new and name not in names_in(right) and knowledge.subject_of(question.right) is None:
         return _as_derived_later(desk, question) or assumed("a definition")
     is_at_a_point = any("*" in part.name for part in names_in(left)) and right.is_number
-    is_named_equation = (
-        not statement.formula.is_display and len(statement.sides) == 2 and cues.is_to_be_solved(statement)
-    )
+    is_named_equation = is_inline and len(statement.sides) == 2 and cues.is_to_be_solved(statement)
     if is_at_a_point or (is_named_equation and left.has(AppliedUndef) and right.has(AppliedUndef)):
         return assumed("an equation to be solved, or a condition")
+    return _review_result(desk, question, case, is_new, follows_a_line)
+
+
+def _review_result(desk: Desk, question: Question, case: Case, is_new: bool, follows_a_line: bool) -> Verdict:
+    """An opening that may be a claim: it is judged by itself, and then against others with its left side."""
+    statement, knowledge = question.statement, desk.knowledge
+    left, right = knowledge.value(question.left), knowledge.value(question.right)
+    name = knowledge.subject_of(question.left)
 
     def is_error(failure: Failure) -> bool:
         return not follows_a_line and _claims_an_identity(desk, question, failure) and failure.is_clear
@@ -54,7 +63,7 @@ def review_opening(desk: Desk, question: Question) -> Verdict:
     if not verdict and earlier and not is_repeat:
         verdict = _against_earlier(desk, question, earlier)
     is_chain = statement.formula.is_display and len(statement.sides) > 2 and not is_new
-    is_derivation = is_chain or (name is None and left.has(atoms.Expectation))
+    is_derivation = is_chain or (left.has(atoms.Expectation) and right.has(atoms.Expectation))
     if verdict := verdict or _as_derived_later(desk, question) or (case.sound() if is_derivation else None):
         return verdict
     if earlier and is_repeat:

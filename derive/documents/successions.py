@@ -57,10 +57,14 @@ def review_succession(desk: Desk, question: Question) -> Verdict | None:
         if is_solved_form and (verdict := backwards.verdict(lambda failure: False, "solves the line before")):
             return verdict
 
-    def is_error(failure: Failure) -> bool:
-        return not (failure.unexplained or failure.is_doubtful) and _is_derivation(desk, statement)
+    if not cases[0].failure or not _is_derivation(desk, statement):
+        return None
 
-    verdict = cases[0].verdict(is_error, "follows from the line before", "does not follow from the line before")
+    def is_error(failure: Failure) -> bool:
+        return not (failure.unexplained or failure.is_doubtful)
+
+    leads = "follows from the line before", "does not follow from the line before"
+    verdict = cases[0].verdict(is_error, *leads, may_be_a_slip=True)
     return (desk.case(question).sound() or verdict) if verdict and not verdict.sound else verdict
 
 
