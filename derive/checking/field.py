@@ -49,7 +49,7 @@ class Field:
     atoms: dict[int, Atom] = field(default_factory=dict)
     _indices: dict[Hashable, int] = field(default_factory=dict)
     _denominators: dict[Hashable, Polynomial] = field(default_factory=dict)
-    _units: dict[str, Rational] = field(default_factory=dict)
+    _units: dict[Hashable, Rational] = field(default_factory=dict)
 
     def knows(self, key: Hashable) -> bool:
         return key in self._indices
@@ -167,7 +167,7 @@ class Field:
         operands = (self.atoms[index].logarithm_of for index in term.generators)
         return any(operand and not self.signs(operand) <= NONZERO for operand in operands)
 
-    def _common_unit(self, key: str, size: Rational) -> Rational:
+    def _common_unit(self, key: Hashable, size: Rational) -> Rational:
         old = self._units.setdefault(key, size)
         self._units[key] = flint.fmpq((old.p * size.q).gcd(size.p * old.q), old.q * size.q)
         if self._units[key] != old:

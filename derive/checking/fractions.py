@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from dataclasses import dataclass
+from functools import cached_property
+from itertools import compress
 from typing import Any
 
 import flint
@@ -20,7 +22,7 @@ _MOST_TERMS = 4_000
 _MOST_PRODUCTS = 100_000
 _HIGHEST_DEGREE = 400
 _MOST_REMEMBERED, _LONGEST_REMEMBERED = 5_000, 20
-_factorisations: dict[str, tuple[Rational, list[tuple[Polynomial, int]]]] = {}  # polynomials do not hash
+_factorisations: dict[Hashable, tuple[Rational, list[tuple[Polynomial, int]]]] = {}
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,9 +48,9 @@ class Fraction:
     def number(value: Rational | int) -> Fraction:
         return Fraction.of(RING.constant(value))
 
-    @property
-    def key(self) -> str:
-        return f"{self.top}|{self.bottom}"
+    @cached_property
+    def key(self) -> Hashable:
+        return key_of(self.top), key_of(self.bottom)
 
     @property
     def constant(self) -> Rational | None:
@@ -109,6 +111,16 @@ def require_small(polynomial: Polynomial) -> Polynomial:
     return polynomial
 
 
+def key_of(polynomial: Polynomial) -> Hashable:
+    """Polynomials do not hash, and python-flint's `str` of one leaks memory."""
+    if polynomial.is_one():
+        return 1
+    return tuple(
+        (int(coefficient.p), int(coefficient.q), *compress(range(GENERATORS), powers), *map(int, filter(None, powers)))
+        for powers, coefficient in polynomial.terms()
+    )
+
+
 def generators(polynomial: Polynomial) -> list[int]:
     """The generators that occur, from the leading one down."""
     return [index for index, degree in enumerate(polynomial.degrees()) if degree > 0]
@@ -141,7 +153,7 @@ def _factored(polynomial: Polynomial) -> tuple[Rational, list[tuple[Polynomial, 
         return flint.fmpq(0) if polynomial.is_zero() else polynomial.leading_coefficient(), []
     if len(polynomial) > _LONGEST_REMEMBERED:
         return require_small(polynomial).factor()
-    key = str(polynomial)
+    key = key_of(polynomial)
     if key not in _factorisations:
         if len(_factorisations) > _MOST_REMEMBERED:
             _factorisations.clear()

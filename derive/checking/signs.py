@@ -6,11 +6,12 @@ basis is nonnegative there, so coefficients of one sign, found in the same way, 
 
 from __future__ import annotations
 
+from collections.abc import Hashable
 from dataclasses import dataclass, field
 from itertools import product
 from math import comb
 
-from derive.checking.fractions import ONE, ZERO, Fraction, Polynomial, coefficients, factors, generators
+from derive.checking.fractions import ONE, ZERO, Fraction, Polynomial, coefficients, factors, generators, key_of
 
 Signs = frozenset[int]
 """The signs that a quantity may have."""
@@ -42,9 +43,9 @@ class Inequalities:
     """What is known to be positive, and what follows from it."""
 
     contradictory: bool = False
-    _known: dict[str, Signs] = field(default_factory=dict)
-    _supposed: set[tuple[str, Signs]] = field(default_factory=set)
-    _found: dict[str, Signs] = field(default_factory=dict)
+    _known: dict[Hashable, Signs] = field(default_factory=dict)
+    _supposed: set[tuple[Hashable, Signs]] = field(default_factory=set)
+    _found: dict[Hashable, Signs] = field(default_factory=dict)
     _lower: dict[int, list[_End]] = field(default_factory=dict)
     _upper: dict[int, list[_End]] = field(default_factory=dict)
 
@@ -67,7 +68,8 @@ class Inequalities:
         if unknown.is_one():
             self.contradictory |= 1 not in signs
             return
-        self._known[str(unknown)] = self._known.get(str(unknown), ANY) & signs
+        key = key_of(unknown)
+        self._known[key] = self._known.get(key, ANY) & signs
         self._found.clear()
         if signs <= NONNEGATIVE or signs <= NONPOSITIVE:
             self._note_end(unknown, signs)
@@ -96,7 +98,7 @@ class Inequalities:
         return signs
 
     def _of_power(self, factor: Polynomial, power: int) -> Signs:
-        key = str(factor)
+        key = key_of(factor)
         if key not in self._found:
             known = self._known.get(key, ANY)
             self._found[key] = known if len(known) == 1 else known & self._of_irreducible(factor)
