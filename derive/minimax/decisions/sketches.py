@@ -26,6 +26,7 @@ from derive.numerics.rules import available_degree
 
 SEARCH_BITS = 160
 _MESH_BITS = 40
+_NODES, _NODES_PER_VALUE = 160, 20
 _DENSITIES = (1, 4, 16)
 _LONGEST_FRACTION = 20_000  # bits of a place or a mass that is taken exactly
 _SHARP = 2**40
@@ -64,14 +65,16 @@ def sketches(experiment: Experiment, menu: Menu, arithmetic: Arithmetic) -> Iter
 
 
 class _Nodes:
-    """A mesh that suits a prior, with more nodes than integration needs, so that narrow segments show."""
+    """A mesh that suits a prior, with enough nodes for narrow segments to show."""
 
     def __init__(self, line: MenuLine, prior: list[Number], density: int) -> None:
         self._line, self._prior, self._arithmetic = line, prior, line.arithmetic
         setting = Setting(line.experiment, squared_error(line.experiment.parameter))
         table = setting.table(line.values, prior, range(len(prior)), _MESH_BITS * math.isqrt(density), line.arithmetic)
+        planned = sum(degree or 0 for _, degree in table.mesh.cells)
+        factor = density * (_NODES + _NODES_PER_VALUE * len(prior)) / max(planned, 1)
         cells = [
-            (panel, degree if panel.terms else available_degree(min(400, 2 * density * (degree or 0))))
+            (panel, degree if panel.terms else available_degree(min(400, max(4, factor * (degree or 0)))))
             for panel, degree in table.mesh.cells
         ]
         mesh, middle = replace(table.mesh, cells=cells, guard=SEARCH_BITS), line.arithmetic.midpoint
