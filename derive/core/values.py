@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from decimal import Decimal
 from enum import StrEnum
 from typing import Any
@@ -38,6 +38,11 @@ class Value:
     @staticmethod
     def whole(count: int) -> Value:
         return Value(str(count), Status.EXACT, sp.Integer(count))
+
+    def trimmed(self) -> Value:
+        """For reading: a whole number that the digits give in full needs no zeros after its point."""
+        whole = self.exact is not None and self.exact.is_Integer and "e" not in self.digits
+        return replace(self, digits=self.digits.partition(".")[0]) if whole else self
 
     def __str__(self) -> str:
         return self.digits

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+from contextlib import suppress
 from functools import cmp_to_key, lru_cache
 from itertools import pairwise
 
@@ -9,6 +11,7 @@ import sympy as sp
 from flint import acb
 from gmpy2 import mpq
 
+from derive.core.errors import Unfinished
 from derive.numerics.arithmetic import BOXES, Exact
 from derive.numerics.charts import STEP, Asymptotics, End, Integrands
 from derive.numerics.compiling import Compiled
@@ -20,6 +23,7 @@ from derive.numerics.tails import TooEarly
 
 _MOST_BOXES = 4000
 _HIGHEST_DEGREE = 40
+_TURN_BITS = 60
 _MOST_COMBINED = 8  # fractions that are put over one denominator; a longer sum is quicker to enclose as it stands
 _OFF_CENTRE = mpq(2003, 4096)  # so that a cut seldom falls on a round root
 
@@ -35,8 +39,10 @@ def sign_changes(
     for factor in _factors(expression, variable):
         known = polynomial_zeros(factor, variable)
         if known is None:
-            search = _isolate if scope.arithmetic.rigorous else scan
+            search = _isolate if scope.arithmetic.rigorous else _scan_between_turns
             known = tuple(Root(factor, variable, *ends) for ends in search(factor, variable, lower, upper, scope))
+        elif any(not scope.arithmetic.is_finite(scope.number(zero)) for zero in known):
+            scope.compare(factor.diff(variable))  # a line with no zero; this raises unless it is known to be level
         points += known
     return ordered_between(points, lower, upper, scope)
 
@@ -96,9 +102,9 @@ def _frame(lower: sp.Expr, upper: sp.Expr) -> tuple[sp.Expr, sp.Expr]:
 
 
 def scan(
-    expression: sp.Expr, variable: sp.Symbol, lower: sp.Expr, upper: sp.Expr, scope: Scope
+    expression: sp.Expr, variable: sp.Symbol, lower: sp.Expr, upper: sp.Expr, scope: Scope, also: Sequence[sp.Expr] = ()
 ) -> list[tuple[sp.Expr, sp.Expr]]:
-    """Brackets around the changes of sign that show on a grid, which is geometric towards the ends."""
+    """Brackets around the changes of sign that show on a grid, geometric towards the ends, or at further points."""
     arithmetic, (origin, unit) = scope.arithmetic, _frame(lower, upper)
     if lower.is_infinite or upper.is_infinite:
         outward = [mpq(2) ** power * _OFF_CENTRE for power in [*range(-40, -4, 6), *range(-4, 8), *range(8, 70, 4)]]
@@ -107,10 +113,24 @@ def scan(
         inward = [mpq(2) ** power for power in range(-40, -5, 5)]
         grid = inward + [(index + _OFF_CENTRE) / 16 for index in range(16)] + [1 - u for u in inward[::-1]]
     start, length = scope.number(origin), scope.number(unit)
+    grid = sorted([*grid, *(arithmetic.exact((scope.number(point) - start) / length) for point in also)])
     (values,) = Compiled([expression], [variable], scope).columns([start + length * arithmetic.number(u) for u in grid])
     signed = [(u, sign) for u, sign in zip(grid, map(arithmetic.sign, values), strict=True) if sign]
     changes = [(left, right) for (left, before), (right, after) in pairwise(signed) if before != after]
     return [(origin + unit * to_sympy(left), origin + unit * to_sympy(right)) for left, right in changes]
+
+
+def _scan_between_turns(
+    expression: sp.Expr, variable: sp.Symbol, lower: sp.Expr, upper: sp.Expr, scope: Scope
+) -> list[tuple[sp.Expr, sp.Expr]]:
+    """Two zeros that fall between the same grid points have a turning point between them, which the slope shows."""
+    slope, turns = expression.diff(variable), []
+    if not slope.has(sp.Derivative, sp.Integral, sp.Sum):
+        rough = scope.extended({}, _TURN_BITS)
+        for ends in scan(slope, variable, lower, upper, scope):
+            with suppress(Unfinished):
+                turns.append(to_sympy(scope.arithmetic.exact(rough.number(Root(slope, variable, *ends)))))
+    return scan(expression, variable, lower, upper, scope, turns)
 
 
 def _settled_from(integrands: Integrands, end: End, scope: Scope) -> Exact:

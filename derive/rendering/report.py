@@ -41,6 +41,9 @@ class Quantity:
     value: Value
     name: sp.Expr | None = None
 
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "value", self.value.trimmed())
+
 
 @dataclass(frozen=True)
 class Listing:

@@ -70,6 +70,7 @@ PROVABLE = {
         Sum(abs(k - 2000) * binomial_mass(4000, Q(1, 2)), (k, 0, 4000)),
         2000 * sp.binomial(4000, 2000) / 2**4000,
     ),
+    "narrow window": (Sum(sp.Piecewise((1, (k - 50) ** 2 <= 60 * pi), (0, True)), (k, 0, 5000)), 27),
     "quantile": (Root(Integral(exp(-x), (x, 0, y)) - Q(9, 10), y, 0, oo), log(10)),
     "tiny root": (Root(log(y) + 500, y, 0, 1), exp(-500)),
     "root of a tiny function": (Root(exp(-1000 - y**2) * (y - sqrt(2)), y, -oo, oo), sqrt(2)),
