@@ -14,7 +14,7 @@ from derive.numerics.failures import Imprecise
 
 Function = Callable[[Exact], Number]
 Sample = tuple[Exact, Number]
-_FARTHEST_DOUBLING = 13  # the search for a bracket reaches 2^(2^13) times its first step
+_FARTHEST_DOUBLING = 16  # the search for a bracket reaches 2^(2^16) times its first step
 
 
 class Root(sp.Expr):
