@@ -10,11 +10,10 @@ import sympy as sp
 
 from derive.calculus.facts import Facts
 from derive.calculus.normal_tails import with_normal_tails
-from derive.calculus.tidy import has_long_number, is_closed, size, tidy
+from derive.calculus.tidy import has_long_number, is_closed, size, with_numbers
 from derive.core.errors import OutOfTime
 from derive.core.timelimit import within
 from derive.core.values import Status, Value
-from derive.notation.guarded import Held
 from derive.numerics import ARB, Root, Unbounded, digits_of_all, evaluate
 from derive.numerics.arithmetic import Arithmetic, Number, arithmetics_of
 from derive.numerics.rounding import settle
@@ -37,7 +36,7 @@ class Outcome:
 
 def outcomes_of(formulas: Sequence[sp.Expr], facts: Facts, digits: int, engine: str, proved: bool) -> list[Outcome]:
     """Without `proved`, a search that may have missed something lies behind the formulas."""
-    written = [_written_out(formula, facts) for formula in formulas]
+    written = [with_numbers(formula, facts) for formula in formulas]
     numbers = {
         formula: own if own.is_Rational else formula
         for formula, own in zip(formulas, written, strict=True)
@@ -45,11 +44,6 @@ def outcomes_of(formulas: Sequence[sp.Expr], facts: Facts, digits: int, engine: 
     }
     values = dict(zip(numbers, _digits_in_either_form(list(numbers.values()), facts, digits, engine), strict=True))
     return [_outcome(own, values.get(formula), proved) for formula, own in zip(formulas, written, strict=True)]
-
-
-def _written_out(formula: sp.Expr, facts: Facts) -> sp.Expr:
-    written = facts.spelled_out(formula)
-    return written if written == formula or has_long_number(written) or written.has(Held) else tidy(written, facts)
 
 
 def _digits_in_either_form(numbers: list[sp.Expr], facts: Facts, digits: int, engine: str) -> list[Value]:

@@ -16,6 +16,7 @@ from derive.calculus.series import as_gammas
 from derive.calculus.zeros import as_poly, degree_bound
 from derive.core.errors import OutOfTime
 from derive.core.timelimit import within
+from derive.notation.guarded import Held
 from derive.numerics import Root
 
 UNEVALUATED = (sp.Integral, sp.Sum, Root)
@@ -49,6 +50,12 @@ def size(expression: sp.Basic) -> float:
 def tidy(expression: sp.Expr, facts: Facts) -> sp.Expr:
     """A rewriting is kept only if it has the same value at a point that the facts allow."""
     return expression if expression.is_Atom else _tidy(expression, facts.bearing_on(expression.free_symbols))
+
+
+def with_numbers(formula: sp.Expr, facts: Facts) -> sp.Expr:
+    """With the named numbers put back, and tidied again unless that made it long."""
+    written = facts.spelled_out(formula)
+    return written if written == formula or has_long_number(written) or written.has(Held) else tidy(written, facts)
 
 
 @lru_cache(maxsize=1024)

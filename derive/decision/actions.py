@@ -131,7 +131,9 @@ def _most_probable(belief: Belief, target: sp.Expr, actions: Domain | None, work
         workings.note(
             "On a continuous parameter, zero-one loss is read as the limit of a narrow window, which gives the mode."
         )
-    return mode_of(belief, target, workings)
+    found = mode_of(belief, target, workings)
+    workings.cite(BEST, Label("mode"), "Under zero-one loss the Bayes action is the mode")
+    return found
 
 
 def best_of(belief: Belief, losses: Sequence[tuple[sp.Expr, sp.Expr]], workings: Workings) -> Optimum:

@@ -10,7 +10,7 @@ import sympy as sp
 from derive.calculus.cases import formula_by_cases
 from derive.calculus.facts import Facts
 from derive.calculus.failures import DoesNotExist, Infinite
-from derive.calculus.tidy import is_closed, tidy
+from derive.calculus.tidy import is_closed, tidy, with_numbers
 from derive.core.errors import InputError
 from derive.distributions.distribution import Distribution
 from derive.distributions.measure import Cell, cells_of, integral, refined
@@ -46,7 +46,7 @@ def risk(
     named = [word for law in statistics for word in (", where the statistic ", law.variable, " is ", law.describe())]
     reason = "The risk is the expected loss over the data" if laws else "From the moments of one draw, the risk is"
     workings.work_out(risk_label(statement, at), workings.integral(cells, loss, facts), value, reason, *named)
-    return facts.spelled_out(value)
+    return with_numbers(value, facts)
 
 
 def _over_the_data(
@@ -117,7 +117,7 @@ def bayes_risk(statement: Statement, loss: sp.Expr, prior: Belief, workings: Wor
         raise Infinite("The Bayes risk is infinite.") from None
     reason = "The Bayes risk is the prior's average of the risk"
     workings.work_out(Label("r"), defining(weighted, sp.S.One, workings), value, reason)
-    return facts.spelled_out(value)
+    return with_numbers(value, facts)
 
 
 def _risk_in(cell: Cell, statement: Statement, loss: sp.Expr, facts: Facts, workings: Workings) -> sp.Expr:

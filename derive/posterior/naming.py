@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 
 import sympy as sp
 
+from derive.core.domains import Interval
 from derive.distributions.distribution import Distribution
 from derive.notation.guarded import Held
 from derive.notation.plain import fresh_symbol
@@ -44,4 +45,7 @@ class Names:
             if p.base.free_symbols and p.exp.is_Rational and abs(p.exp) > LARGEST_UNNAMED
         }
         formula = formula.xreplace({power: power.base ** self.of(power.exp, "abcd") for power in sp.ordered(large)})
-        return replace(law, formula=formula, bindings=bindings)
+        support = law.support
+        if isinstance(support, Interval) and law.family == "Binomial":  # its sums end where its terms do
+            support = replace(support, upper=bindings[0][1])
+        return replace(law, formula=formula, bindings=bindings, support=support)

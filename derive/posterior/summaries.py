@@ -176,7 +176,10 @@ def mode_of(belief: Belief, quantity: sp.Expr, workings: Workings) -> Optimum:
         slope = slope_factor(inside[0].formula, x, belief.facts.inside(x, inside[0].span))
         workings.solve(slope, sp.S.Zero, x, found.value, "The density stops rising and starts to fall where")
     else:
-        workings.cite(Label("mode"), found.value, "Comparing the local maxima and the ends of the range gives")
+        compared = (
+            "the probabilities of the values" if law.atoms or law.discrete else "the peaks and the ends of the range"
+        )
+        workings.cite(Label("mode"), found.value, f"Comparing {compared} gives")
     return found
 
 

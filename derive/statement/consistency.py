@@ -12,7 +12,7 @@ from derive.core.domains import Domain, Interval, Points
 from derive.core.errors import InputError
 from derive.distributions.distribution import Distribution
 from derive.distributions.validity import require_arguments, require_nonnegative
-from derive.statement.data import Event, Observed
+from derive.statement.data import Event, Observed, Summary
 from derive.statement.laws import Prior
 from derive.statement.spaces import hull, intersect, is_empty
 from derive.statement.statement import Statement
@@ -65,7 +65,10 @@ def _require_roles(statement: Statement) -> None:
 
 
 def _require_sizes(statement: Statement) -> None:
-    """With a size, the single draws that are listed must be that sample."""
+    """A statistic needs a size. With a size, the single draws that are listed must be that sample."""
+    for datum in statement.data if "size" not in statement.source else ():
+        if isinstance(datum, Summary) or (isinstance(datum, Event) and datum.is_of_sample):
+            raise InputError(f"data: a statistic of {datum.variable.name} needs the number of draws, under size")
     if statement.size == 1:
         return
     for variable in statement.model:

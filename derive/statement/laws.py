@@ -179,7 +179,7 @@ def _read_law(node: Node, reader: Reader, variable: sp.Symbol) -> Distribution:
     if family is None:
         raise node.error(f"unknown family {first.text} ({suggestion(first.text, [*FAMILIES, *_TYPED, 'jeffreys'])})")
     if node.kind != "call":
-        raise node.error(f"expected {_signature(family)}")
+        raise node.error(f"expected {_signature(family)}, with any weight in front of it")
     return family(variable, **_read_arguments(node, reader, family))
 
 

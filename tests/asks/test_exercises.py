@@ -288,6 +288,7 @@ FORMULAS = [
     ),
     ({"model": "X ~ Uniform(0, t)", "prior": "t ~ Pareto(a, b)", "data": "X = x"}, "mean(t)", "(a + 1)/a*max(b, x)"),
     ({"model": "X ~ Uniform(0, t)", "prior": "t ~ Gamma(2, rate=1)", "loss": "absolute"}, "estimate(t)", "x + log(2)"),
+    ({"model": "X ~ Binomial(100000, p)"}, "risk(X/100000)", "p(1 - p)/100000"),
     ({"model": "X ~ Uniform(0, t)", "size": "n"}, "risk((n + 1)/n*max(X))", "t^2/(n(n + 2))"),
     ({"model": "X ~ Exponential(rate=t)", "size": "n"}, "risk(1/mean(X))", "t^2(n + 2)/((n - 1)(n - 2))"),
     ({"model": "X ~ Normal(mean=m, sd=s)", "size": "n"}, "risk(var(X), of=s^2)", "2s^4/(n - 1)"),

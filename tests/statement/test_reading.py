@@ -78,6 +78,7 @@ def test_one_flag_for_actions_may_be_an_interval():
         ({"model": "X ~ Poisson(t)", "prior": "u ~ Beta(1, 1)"}, "u does not occur in the model"),
         ({**POISSON, "data": "Y = 2"}, "names no variable"),
         ({**POISSON, "data": "X = 2", "size": 5}, "size is 5, but 1 draw"),
+        ({**POISSON, "data": "mean(X) = 2"}, "needs the number of draws"),
         ({**POISSON, "size": "2.5"}, "positive whole number"),
         ({**POISSON, "size": "1e13"}, "limit"),
         ({**POISSON, "loss": "sqaured"}, "did you mean squared"),
