@@ -115,8 +115,9 @@ def bounded_mean(bound: int) -> None:
     right = -np.log10(abs(on_a_grid(bound) / float(solution.minimax_risk) - 1))
     memory = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
     print(
-        f"bounded mean, m = {bound}: {len(solution.atoms)} atoms, 30 digits {solution.status} in {middle - start:.1f} s, "
-        f"{memory:.0f} MB; SciPy on a grid: {right:.0f} digits in {time.process_time() - middle:.1f} s",
+        f"bounded mean, m = {bound}: {len(solution.atoms)} atoms, 30 digits {solution.status} "
+        f"in {middle - start:.1f} s, {memory:.0f} MB; "
+        f"SciPy on a grid: {right:.0f} digits in {time.process_time() - middle:.1f} s",
         flush=True,
     )
 

@@ -4,14 +4,16 @@ from __future__ import annotations
 
 import multiprocessing
 import os
-import sys
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, wait
 from functools import partial
 from pathlib import Path
 
+from pebble import ProcessExpired
+
 from derive.checking.claims import Outcome, Verdict
 from derive.core.errors import InputError
+from derive.core.pools import all_cores, worker_pool
 from derive.documents.document import Document, Options
 from derive.documents.report import Finding, Report
 from derive.documents.sources import find_documents
@@ -54,19 +56,12 @@ def _judged(documents: list[Document], options: Options) -> Iterator[tuple[Batch
     if not hasattr(os, "fork") or multiprocessing.current_process().daemon:
         yield from ((batch, _judge(batch, documents)) for batch in batches)
         return
-    from pebble import ProcessExpired, ProcessPool
-
-    # Forked workers inherit the documents, and need no guard around the main part of a script.
-    workers = max(min(os.cpu_count() or 1, len(batches)), 1)
-    pool = ProcessPool(
-        workers, initializer=partial(_start_worker, documents), context=multiprocessing.get_context("fork")
-    )
 
     def schedule(batch: Batch) -> dict:
         patience = _WALL_SECONDS_PER_SECOND * options.seconds * (2 + len(batch[1]) // 4)
         return {pool.schedule(_judge, (batch,), timeout=patience): batch}
 
-    try:
+    with worker_pool(max(min(all_cores(), len(batches)), 1), partial(_inherited.extend, documents)) as pool:
         running = {future: batch for batch in batches for future, batch in schedule(batch).items()}
         while running:
             for future in wait(running, return_when=FIRST_COMPLETED).done:
@@ -78,15 +73,6 @@ def _judged(documents: list[Document], options: Options) -> Iterator[tuple[Batch
                 else:
                     for link in links:
                         running |= schedule((number, range(link, link + 1)))
-    finally:
-        pool.stop()
-        pool.join()
-
-
-def _start_worker(documents: list[Document]) -> None:
-    _inherited.extend(documents)
-    # A time limit that strikes inside a finaliser is raised again a moment later, and is nothing to report.
-    sys.unraisablehook = lambda unraisable: None
 
 
 def _judge(batch: Batch, documents: list[Document] = _inherited) -> list[Verdict]:

@@ -12,6 +12,7 @@ from derive.core.domains import Domain, Interval, Points
 from derive.core.errors import InputError
 from derive.distributions.distribution import Distribution
 from derive.distributions.validity import require_arguments, require_nonnegative
+from derive.notation.plain import membership
 from derive.statement.data import Event, Observed, Summary
 from derive.statement.laws import Prior
 from derive.statement.spaces import hull, intersect, is_empty
@@ -28,6 +29,13 @@ def require_consistent(statement: Statement) -> None:
     _require_sizes(statement)
     spaces = _known_spaces(statement)
     facts = Facts.of(statement.context)
+    for parameter, value in statement.afterwards.items():
+        if (
+            value.is_finite
+            and parameter in statement.parameters
+            and membership(value, statement.over[parameter]) is sp.false
+        ):
+            raise InputError(f"let: {parameter} = {value} is outside the parameter space")
     for prior in statement.priors:
         _require_prior(prior, spaces, facts)
     if statement.likelihood is not None:

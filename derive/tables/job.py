@@ -11,7 +11,7 @@ from typing import Any
 import sympy as sp
 
 from derive.core.errors import InputError
-from derive.notation.plain import membership, symbol
+from derive.notation.plain import symbol
 from derive.notation.syntax import Node, parse
 from derive.statement.data import Event, Observed
 from derive.statement.losses import ACTION
@@ -48,12 +48,7 @@ class Job:
         return dict(zip(self.names, point, strict=True))
 
     def statement_at(self, point: Point) -> Statement:
-        statement = self.statement.substitute(self.at(point))
-        for parameter, value in statement.afterwards.items():
-            space = statement.over.get(parameter)
-            if space and value.is_finite and membership(value, space) is sp.false:
-                raise InputError(f"{parameter} = {value} is outside the parameter space")
-        return statement
+        return self.statement.substitute(self.at(point))
 
     def data(self) -> dict[str, Any]:
         problem = {key: list(entries) for key, entries in self.source}

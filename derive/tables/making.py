@@ -10,12 +10,13 @@ from pathlib import Path
 from derive.core.errors import InputError
 from derive.core.files import is_stream
 from derive.core.limits import CELL_SECONDS
+from derive.core.pools import all_cores
 from derive.tables.cluster import cluster_workers
 from derive.tables.grid import Points
 from derive.tables.job import Job
 from derive.tables.journal import StoredRows, journal_path, opened_journal
 from derive.tables.rows import FAILED, failed_row, status_of
-from derive.tables.workers import Work, Workers, all_cores, finished, local_workers
+from derive.tables.workers import Work, Workers, finished, local_workers
 
 Progress = Callable[[int, int], None]
 _MOST_WORKERS = 1024

@@ -2,12 +2,6 @@
 
 from __future__ import annotations
 
-import gc
-import multiprocessing
-import os
-import signal
-import threading
-import time
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, CancelledError, Future, wait
 from concurrent.futures.process import BrokenProcessPool
@@ -15,15 +9,15 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import islice
 
-from pebble import ProcessExpired, ProcessPool
+from pebble import ProcessExpired
 
 from derive.core.errors import Unfinished
+from derive.core.pools import worker_pool
 from derive.tables.grid import Point
 from derive.tables.rows import Row
 
 Work = Callable[[Point], Row]
 _QUEUED_PER_WORKER = 4
-_WATCH_SECONDS = 0.1
 _HEARTBEAT_SECONDS = 1
 
 
@@ -32,10 +26,6 @@ class Workers:
     submit: Callable[[Point], Future[Row]]
     count: Callable[[], int]  # how many there are now; it raises Unfinished if none can be hoped for
     cause: Callable[[BaseException], str]  # why a cell gave no result; it raises Unfinished if no other cell will
-
-
-def all_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def out_of_time(seconds: float) -> str:
@@ -62,10 +52,6 @@ def finished(workers: Workers, points: Iterable[Point]) -> Iterator[tuple[Point,
 
 @contextmanager
 def local_workers(work: Work, count: int, timeout: float) -> Iterator[Workers]:
-    """Forked, so that they start with everything derived so far, and a script needs no guard around its main part."""
-    context = multiprocessing.get_context("fork" if hasattr(os, "fork") else "spawn")
-    pool = ProcessPool(count, initializer=_start_worker, initargs=(os.getpid(),), context=context)
-
     def submit(point: Point) -> Future[Row]:
         try:
             return pool.schedule(work, (point,), timeout=timeout)
@@ -79,21 +65,5 @@ def local_workers(work: Work, count: int, timeout: float) -> Iterator[Workers]:
             return f"its worker died, with exit code {error.exitcode}"
         return out_of_time(timeout) if isinstance(error, TimeoutError) else fault(error)
 
-    try:
+    with worker_pool(count) as pool:
         yield Workers(submit, lambda: count, cause)
-    finally:
-        pool.stop()
-        pool.join()
-
-
-def _start_worker(parent: int) -> None:
-    gc.freeze()  # or each collection would walk, and so copy, all that was inherited
-    signal.signal(signal.SIGTERM, signal.SIG_DFL)  # a handler in Python would have to wait for FLINT
-    threading.Thread(target=_exit_with, args=(parent,), daemon=True).start()
-
-
-def _exit_with(parent: int) -> None:
-    """A parent that is killed outright cannot stop its workers."""
-    while os.getppid() == parent:
-        time.sleep(_WATCH_SECONDS)
-    os._exit(1)

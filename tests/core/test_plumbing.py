@@ -41,3 +41,13 @@ def test_files_are_written_whole_and_read_without_their_mark(tmp_path):
     assert list(tmp_path.iterdir()) == [path]
     with pytest.raises(InputError, match="cannot write"):
         write_whole(tmp_path / "missing" / "notes.txt", [])
+
+
+def test_an_outer_limit_ends_a_stream_of_short_inner_ones():
+    def busy():
+        while True:
+            within(1, lambda: sum(range(100)))
+
+    for _ in range(15):
+        with pytest.raises(OutOfTime):
+            within(0.01, busy)
