@@ -112,9 +112,9 @@ class Field:
 
     def log(self, fraction: Fraction) -> Fraction:
         """The logarithm of the absolute value, which is additive whatever the signs of the factors."""
-        if fraction.top.is_zero():
-            raise Unfinished("the logarithm of zero")
         reduced = Fraction.of(self._reduced(fraction.top), self._reduced(fraction.bottom))
+        if reduced.top.is_zero():  # FLINT would end the process
+            raise Unfinished("the logarithm of zero")
         constant, parts = factors(min(fraction, reduced, key=lambda f: len(f.top) + len(f.bottom)))
         for whole, sign in ((abs(constant.p), 1), (constant.q, -1)):
             parts += [(RING.constant(p), sign * int(k)) for p, k in whole.factor(trial_limit=_TRIAL_PRIMES)]
@@ -168,7 +168,7 @@ class Field:
         return any(operand and not self.signs(operand) <= NONZERO for operand in operands)
 
     def _common_unit(self, key: Hashable, size: Rational) -> Rational:
-        old = self._units.setdefault(key, size)
+        old: Rational = self._units.setdefault(key, size)
         self._units[key] = flint.fmpq((old.p * size.q).gcd(size.p * old.q), old.q * size.q)
         if self._units[key] != old:
             raise Refined

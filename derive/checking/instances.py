@@ -231,7 +231,9 @@ class _Unrolling:
         general = {fact: _with_free_indices(fact) for fact in self.facts}
         facts = [self.unroll(fact) for fact, element in general.items() if element is None]
         for fact, element in general.items():
-            for member in list(self.members) if element is not None else ():
+            if element is None:
+                continue
+            for member in list(self.members):
                 if member.base == element.base and len(member.indices) == len(element.indices):
                     facts.append(self.unroll(substitute(fact, dict(zip(element.indices, member.indices, strict=True)))))
         return tuple(substitute(fact, self.sizes) for fact in facts)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterable
+from collections.abc import Callable, Hashable, Iterable
 from functools import cache, partial
 from itertools import count as naturals
 from math import prod
@@ -20,7 +20,7 @@ SIGNS_OF = {"==": NIL, "!=": NONZERO, "<": NEGATIVE, "<=": NONPOSITIVE, ">": POS
 _LONGEST_SHIFT = 40
 _MOST_TERMS_WRITTEN_OUT = 12
 _HALF = Fraction.number(flint.fmpq(1, 2))
-_REWRITTEN = {
+_REWRITTEN: dict[type, Callable[..., sp.Expr]] = {
     sp.factorial: lambda n: sp.gamma(n + 1, evaluate=False),
     sp.beta: lambda a, b: sp.gamma(a) * sp.gamma(b) / sp.gamma(a + b),
     sp.loggamma: lambda a: sp.log(sp.gamma(a)),

@@ -7,7 +7,7 @@ from functools import lru_cache
 import mpmath
 import sympy as sp
 
-from derive.calculus.approximate import approximate
+from derive.calculus.approximate import approximate, diverges
 from derive.calculus.facts import Facts, relation
 from derive.calculus.pieces import cut, inner_point, smooth_pieces
 from derive.calculus.unevaluated import unevaluated
@@ -24,14 +24,20 @@ _OFFSETS = [sp.Rational(10) ** power * step for power in (-9, -5, -2, -1, 0, 1, 
 _SHARES = [sp.Rational(k, 61) for k in range(1, 61)] + [sp.Rational(1, 10**9), 1 - sp.Rational(1, 10**9)]
 
 
+class Unverified(InputError):
+    """The total could not be computed, so the law is neither confirmed nor shown to be wrong."""
+
+
 def validate(law: Distribution, values: Values) -> None:
     require_arguments(law, values)
     if law.family is None and law.free_symbols <= values.keys():
         require_nonnegative(law, values)
         total = _total(law.substitute(values))
+        if total is None and not diverges(unevaluated(law.density, law.variable, law.support), values):
+            raise Unverified(f"it could not be confirmed that the total is 1{_where(law, values)}")
         if total is None or abs(total - 1) > _TOTAL_TOLERANCE:
             noun, verb = ("masses", "sum") if law.discrete else ("density", "integrate")
-            found = "may be infinite" if total is None else f"is {mpmath.nstr(total, 8)}"
+            found = "is infinite" if total is None else f"is {mpmath.nstr(total, 8)}"
             raise InputError(f"the {noun} must {verb} to 1, but the total {found}{_where(law, values)}")
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import partial
 
 import sympy as sp
 from sympy.core.function import UndefinedFunction
@@ -156,7 +157,7 @@ class Conventions:
         if name.is_Symbol:
             for other in glossary.spelt.get(name.name, ()):
                 for rule in nearest(self.knowledge.rules.get(atoms.function(other), []), self.here)[:1]:
-                    yield replace(rule, key=name, meaning=lambda reader, rule=rule: _body(rule.meaning(reader)))
+                    yield replace(rule, key=name, meaning=partial(_body, rule.meaning))
         elif letter.isupper() and letter.lower() in glossary.families:
             indices = tuple(sp.Dummy(real=True) for _ in range(below.count(SLOT)))
             value = sp.Lambda(indices, atoms.family(name.name.lower())[indices])
@@ -326,5 +327,6 @@ def _variables(call: Call) -> tuple[sp.Symbol, ...]:
     return tuple(sp.Dummy("x", real=True) for _ in call.arguments)
 
 
-def _body(meaning: sp.Basic) -> sp.Basic:
+def _body(read: Callable[..., sp.Basic], reader: object) -> sp.Basic:
+    meaning = read(reader)
     return meaning.expr if isinstance(meaning, sp.Lambda) else meaning

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Set
 from dataclasses import dataclass, field
 from functools import reduce
 from itertools import permutations
@@ -17,6 +17,7 @@ from derive.documents import atoms
 from derive.documents.conventions import Conventions
 from derive.documents.glossary import SLOT
 from derive.documents.knowledge import Stated, nearest
+from derive.documents.laws import range_of
 from derive.documents.meaning import Reader
 from derive.documents.statements import Statement
 from derive.notation.plain import symbol
@@ -90,7 +91,7 @@ def _needing_a_sign(formulas: sp.Basic) -> Iterator[sp.Expr]:
 def _add_stated(
     domains: Domains,
     name: sp.Basic,
-    names: set[sp.Basic],
+    names: Set[sp.Basic],
     conventions: Conventions,
     reader: Reader,
     defined: set[sp.Basic],
@@ -168,7 +169,7 @@ def _add_from_laws(
         values = {f"{spelling}{below}" for spelling in (letter, letter.lower()) for below in ("", f"_{SLOT}")}
         for name in sorted(names - domains.placed, key=str):
             if name.name in values and law.support.free_symbols.isdisjoint(defined):
-                domains.stated += law.support.bounds(member_of(name))
+                domains.stated += range_of(law).bounds(member_of(name))
                 domains.placed.add(name)
                 domains.integers |= {name} if law.discrete else set()
 
@@ -235,7 +236,7 @@ def with_ranges_settled(expr: sp.Expr, conventions: Conventions, reader: Reader)
             return total
         found = conventions.known_law(variable.name) if is_unstated and not body.has(AppliedUndef) else None
         if found and found[1].discrete == isinstance(total, sp.Sum):
-            support = conventions.law(found[0], reader).support
+            support = range_of(conventions.law(found[0], reader))
             return total.func(body, (variable, support.lower, support.upper))
         guessed.append(is_unstated)
         if isinstance(total, sp.Sum):

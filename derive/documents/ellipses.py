@@ -26,7 +26,8 @@ def fold_ellipsis(node: Node) -> Node:
 
 
 def _folded(before: list[Node], after: list[Node], width: int, kind: str) -> list[Node] | None:
-    last, counts = sequence("term", after[:width]), []
+    last = sequence("term", after[:width])
+    counts: list = []
     general = end = None
     while len(before) >= width:
         pairs: set[tuple[Node, Node]] = set()

@@ -84,7 +84,8 @@ def find_formulas(source: Source) -> list[Formula]:
         except Unreadable as error:
             problem = str(error)
         before, after = _sentence(around, spans, position)
-        where = (bisect_right(starts, start) for starts in (sections, parts, sentences))
+        section, part, sentence = (bisect_right(starts, start) for starts in (sections, parts, sentences))
+        where = section, part, sentence
         formulas.append(Formula(start, end, is_display, tokens, problem, before, after, *where, position in skips))
     return formulas
 

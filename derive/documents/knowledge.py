@@ -223,7 +223,7 @@ class Knowledge:
     def _solved_for_name(self, side: Side) -> tuple[sp.Expr, Callable[[sp.Expr], sp.Expr]] | None:
         """The name that a side such as σ², log p(y) or Var(X) defines, and how to get that name from the side."""
         head = self.value(side)
-        is_worked = side.node.kind in ("sum", "frac", "bracket") or side.node.signs("term")  # as x/2 + x/2 is
+        is_worked = side.node.kind in ("sum", "frac", "bracket") or bool(side.node.signs("term"))  # as x/2 + x/2 is
         is_worked = is_worked and not (str(side.node).startswith("1/") and side.node.kind != "sum")
         if head is None or (is_worked and not head.has(atoms.Expectation)):
             return None

@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 
 import sympy as sp
 
+from derive.core.domains import Interval
 from derive.distributions.distribution import Distribution
 from derive.distributions.families import FAMILIES
 
@@ -81,18 +82,24 @@ def conventions_for(name: str, arguments: Sequence[sp.Expr], keywords: Sequence[
     return spellings[:1] if len(spellings) == 3 and is_square else spellings
 
 
+def range_of(law: Distribution) -> Interval:
+    """A named law is never a table of masses."""
+    assert isinstance(law.support, Interval)
+    return law.support
+
+
 def mean_under(law: Distribution, quantity: sp.Expr, variable: sp.Expr) -> sp.Expr:
     value = sp.Dummy("x", real=True)
-    return _total(law, quantity.xreplace({variable: value}) * law.density_at(value), value, law.support.upper)
+    return _total(law, quantity.xreplace({variable: value}) * law.density_at(value), value, range_of(law).upper)
 
 
 def probability_up_to(law: Distribution, bound: sp.Expr, is_strict: bool) -> sp.Expr:
     value = sp.Dummy("x", real=True)
     last = (sp.ceiling(bound) - 1 if is_strict else sp.floor(bound)) if law.discrete else bound
     inside = _total(law, law.density_at(value), value, last)
-    outside = [(0, last < law.support.lower), (1, last > law.support.upper)]
+    outside = [(0, last < range_of(law).lower), (1, last > range_of(law).upper)]
     return sp.Piecewise(*outside, (inside, True))
 
 
 def _total(law: Distribution, term: sp.Expr, value: sp.Symbol, last: sp.Expr) -> sp.Expr:
-    return (sp.Sum if law.discrete else sp.Integral)(term, (value, law.support.lower, last))
+    return (sp.Sum if law.discrete else sp.Integral)(term, (value, range_of(law).lower, last))

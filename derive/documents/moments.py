@@ -120,7 +120,7 @@ def _held(expr: sp.Expr, variables: set[sp.Expr]) -> set[sp.Expr]:
     return {variable for variable in variables if expr.has(variable)}
 
 
-def outside_expectations(expr: sp.Expr) -> set[sp.Basic]:
+def outside_expectations(expr: sp.Expr) -> frozenset[sp.Basic]:
     return names_in(expr.replace(lambda part: isinstance(part, Expectation), lambda part: sp.Dummy(real=True)))
 
 

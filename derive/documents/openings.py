@@ -13,7 +13,7 @@ from derive.checking.instances import names_in
 from derive.documents import atoms, cues
 from derive.documents.desk import Case, Desk, assumed
 from derive.documents.evidence import Failure
-from derive.documents.knowledge import is_constant
+from derive.documents.knowledge import Knowledge, is_constant
 from derive.documents.readings import Question
 from derive.documents.statements import EQUALITIES, Statement
 from derive.documents.successions import premises_of, review_succession
@@ -22,9 +22,14 @@ _COMPUTATIONS = (sp.Derivative, sp.Integral, sp.Sum, sp.Product, sp.Limit, sp.Su
 _FARTHEST_TO_AGREE = 60  # statements
 
 
+def _values(knowledge: Knowledge, question: Question) -> tuple[sp.Expr, sp.Expr]:
+    """A question is asked only about sides that could be read."""
+    return knowledge.value(question.left), knowledge.value(question.right)
+
+
 def review_opening(desk: Desk, question: Question) -> Verdict:
     statement, knowledge, case = question.statement, desk.knowledge, desk.case(question)
-    left, right = knowledge.value(question.left), knowledge.value(question.right)
+    left, right = _values(knowledge, question)
     name = knowledge.subject_of(question.left)
     if cues.is_disowned(statement):
         return case.verdict(lambda failure: False) or assumed("shown as an error")
@@ -47,7 +52,7 @@ def review_opening(desk: Desk, question: Question) -> Verdict:
 def _review_result(desk: Desk, question: Question, case: Case, is_new: bool, follows_a_line: bool) -> Verdict:
     """An opening that may be a claim: it is judged by itself, and then against others with its left side."""
     statement, knowledge = question.statement, desk.knowledge
-    left, right = knowledge.value(question.left), knowledge.value(question.right)
+    left, right = _values(knowledge, question)
     name = knowledge.subject_of(question.left)
 
     def is_error(failure: Failure) -> bool:

@@ -186,7 +186,7 @@ def _what_may_vary(desk: Desk, question: Question) -> tuple[list[tuple[sp.Symbol
     head, right = knowledge.value(question.statement.sides[0]), names_in(knowledge.value(question.right))
     symbols = [name for name in sorted(right, key=str) if isinstance(name, sp.Symbol) and not atoms.is_decimal(name)]
     call = knowledge.glossary.calls.get(head.name) if isinstance(head, AppliedUndef) else None
-    if call:
+    if call and head is not None:
         cut = len(head.args) - call.given
         own, given = (tuple(a for a in part if a in symbols) for part in (head.args[:cut], head.args[cut:]))
         # A likelihood p(y | θ) is a function of θ, although y stands first.

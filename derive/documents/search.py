@@ -288,7 +288,7 @@ class Search:
             if name in left | right and (alone := self._with_rule(plain, name, rule)):
                 yield alone
             if fullest.rules.get(name) is not rule:
-                *_, last = self._ladder(plain, lambda other, name=name, rule=rule: rule if other == name else None)
+                *_, last = self._ladder(plain, {name: rule}.get)
                 yield last
 
     def _with_equations(self, ladder: list[Reading]) -> Iterator[Reading]:

@@ -115,7 +115,12 @@ class Mesh:
 def _bits_lost(panel: Panel, scope: Scope) -> int:
     """A guess at the cancellation in a panel that is narrow for its distance from the origin."""
     narrowness = int(abs(panel.stop) / mpq(panel.stop - panel.start)).bit_length()
-    return 2 * narrowness + _bits_lost_near_end(panel.stop if panel.chart.nears_finite_end else 0, scope)
+    return 2 * narrowness + _bits_lost_near_end(_reach(panel), scope)
+
+
+def _reach(panel: Panel) -> Exact:
+    """How many octaves a panel lies towards a singular end, or out along a sum, where log-factorials cancel."""
+    return int(panel.stop).bit_length() if panel.terms else panel.stop if panel.chart.nears_finite_end else 0
 
 
 def _bits_lost_near_end(reach: Exact, scope: Scope) -> int:
@@ -190,13 +195,13 @@ class _Planner:
         if isinstance(part, Remainder):
             if part.reach > _FARTHEST_REACH or (part.reach > 10**5 and not part.logarithmic):
                 raise Unbounded("a tail of the integral or sum could not be bounded; it may diverge")
-            with self._extra_precision(0 if part.linear else part.reach):
+            with self._extra_precision(0 if part.linear and part.logarithmic else part.reach):
                 bound, heavy = part.gauge.tail(part.reach)
         elif part.terms and part.terms <= 2:
             self._accept(part, None)
             return
         else:
-            with self._extra_precision(part.stop if part.chart.nears_finite_end else 0):
+            with self._extra_precision(_reach(part)):
                 bound = part.chart.gauge.height(*part.span(self._scope)) + part.length_size
         heapq.heappush(self._queue, (-bound, next(self._order), part, heavy))
 
@@ -224,7 +229,7 @@ class _Planner:
         if bound == math.inf:
             return False
         gauge, span = panel.chart.gauge, panel.span(self._scope)
-        with self._extra_precision(panel.stop if panel.chart.nears_finite_end else 0):
+        with self._extra_precision(_reach(panel)):
             typical = gauge.typical(*span) if bound > self._scale + 3 else -math.inf  # else it cannot raise the scale
             tolerance = max(typical, self._scale - panel.length_size) - self._scope.bits - _SHARE_OF_TOLERANCE
             most = min(self._most_nodes, math.isqrt(4 * panel.terms), _MOST_TERMS_FOR_GAUSS) if panel.terms else None

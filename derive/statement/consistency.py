@@ -11,7 +11,7 @@ from derive.calculus.facts import Facts, Point
 from derive.core.domains import Domain, Interval, Points
 from derive.core.errors import InputError
 from derive.distributions.distribution import Distribution
-from derive.distributions.validity import require_arguments, require_nonnegative
+from derive.distributions.validity import Unverified, require_arguments, require_nonnegative
 from derive.notation.plain import membership
 from derive.statement.data import Event, Observed, Summary
 from derive.statement.laws import Prior
@@ -145,8 +145,14 @@ def _require_law(law: Distribution, spaces: dict[sp.Symbol, Domain], facts: Fact
         for name in law.free_symbols & spaces.keys() - probed.keys():
             facts = facts.inside(name, spaces[name])
         facts = facts.assuming(*(condition for item in law.requirements for condition in item.conditions))
-        for values in islice(_probes(probed, _FAR_FOR_INTEGRALS), _MOST_INTEGRALS):
-            _require_typed(law, values, facts, normalised)
+        probes, unverified = list(islice(_probes(probed, _FAR_FOR_INTEGRALS), _MOST_INTEGRALS)), []
+        for values in probes:
+            try:
+                _require_typed(law, values, facts, normalised)
+            except Unverified as error:  # an extreme value may be too hard to integrate, while the others confirm it
+                unverified.append(error)
+        if len(unverified) == len(probes) > 0:
+            raise unverified[0]
 
 
 def _require_typed(law: Distribution, values: Point, facts: Facts, normalised: bool) -> None:

@@ -110,7 +110,7 @@ def parse(tokens: list[Token]) -> Node:
     if depth:
         raise Unreadable("the brackets do not balance")
     try:
-        return _parser().parse(tokens)  # type: ignore[arg-type,return-value]
+        return _parser().parse(tokens)  # type: ignore[return-value]
     except lark.UnexpectedToken as error:
         if error.token.type in ("$END", "END"):
             raise Unreadable("an operand is missing") from None
