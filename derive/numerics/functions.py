@@ -1,5 +1,6 @@
 """The special functions: one row each, for Arb, for mpmath, and for where Arb's branch is holomorphic."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from operator import methodcaller
@@ -7,7 +8,7 @@ from typing import Any
 
 import mpmath
 import sympy as sp
-from flint import acb, arb
+from flint import acb, arb, ctx
 
 Operation = Callable[..., Any]
 
@@ -70,6 +71,24 @@ def _incomplete_beta(regularized: bool) -> Special:
     return Special(ball, point, holomorphic)
 
 
+def _lower_gamma(s: Any, z: Any) -> Any:
+    """Where a large s is near z, Arb's own routine takes seconds and keeps few digits."""
+    if not (isinstance(s, arb) and isinstance(z, arb) and 32 < s < 2**44 and s / 8 < z < 2 * s):
+        return z.gamma_lower(s)
+    bits, ratio = ctx.prec, float(z / s)
+    cancelled = float(s) * (ratio - 1 - math.log(ratio)) / math.log(2) if z < s else 0
+    if cancelled < 500:
+        with ctx.workprec(bits + int(cancelled) + 64):
+            return s.gamma() - z.gamma_upper(s)
+    with ctx.workprec(bits + 64):
+        total = term = 1 / s
+        for k in range(1, int(bits / -math.log2(ratio)) + 16):
+            term *= z / (s + k)
+            total += term
+        left_out = term * z / (s - z)  # each further term is under z/s of the last
+        return (s * z.log() - z).exp() * (total + left_out.union(0))
+
+
 def _polygamma(order: Any, z: Any) -> Any:
     at = _through_complex(lambda order, z: z.polygamma(order))
     if isinstance(z, arb) and z > 0 and z.rel_accuracy_bits() < 20:  # it is monotone; Arb gives up on a wide ball
@@ -121,7 +140,7 @@ SPECIALS: dict[type, Special] = {
     sp.FallingFactorial: Special(lambda x, n: (x - n + 1).rising(n), mpmath.ff, _meromorphic),
     sp.polygamma: Special(_polygamma, mpmath.psi, _right_half_plane),
     sp.zeta: Special(_through_complex(_hurwitz_zeta), mpmath.zeta, _right_half_plane),
-    sp.lowergamma: Special(lambda s, z: z.gamma_lower(s), lambda s, z: mpmath.gammainc(s, 0, z), _right_half_plane),
+    sp.lowergamma: Special(_lower_gamma, lambda s, z: mpmath.gammainc(s, 0, z), _right_half_plane),
     sp.uppergamma: Special(lambda s, z: z.gamma_upper(s), mpmath.gammainc, _right_half_plane),
     sp.betainc: _incomplete_beta(regularized=False),
     sp.betainc_regularized: _incomplete_beta(regularized=True),

@@ -9,7 +9,7 @@ import sympy as sp
 from derive.core.domains import Interval
 from derive.distributions.distribution import Distribution
 from derive.notation.guarded import Held
-from derive.notation.plain import fresh_symbol
+from derive.notation.plain import fresh_symbol, symbol
 
 LARGEST_UNNAMED = 150
 
@@ -27,7 +27,8 @@ class Names:
         """The value itself unless it is a large number."""
         if not value.has(Held) and not (value.is_Rational and abs(value) > LARGEST_UNNAMED):
             return value
-        name = fresh_symbol(letters, self.in_use)
+        first = symbol(letters[0])
+        name = first if self.values.get(first) == value else fresh_symbol(letters, self.in_use)
         self.values[name] = value
         return name
 

@@ -41,7 +41,7 @@ def prior_cells(statement: Statement, names: Names, facts: Facts, workings: Work
         raise InputError(f'this needs a prior, such as "{unknown[0]} ~ jeffreys"')
     cells = [Cell(at=known_values)]
     for prior in _in_order(statement.priors):
-        parts = _jeffreys(prior.parameter, statement, facts, workings) if prior.is_jeffreys else prior.parts
+        parts = _jeffreys(prior.parameter, statement, names, facts, workings) if prior.is_jeffreys else prior.parts
         is_relative = len(parts) > 1 or not prior.free_symbols.isdisjoint(statement.parameters)
         laws = [(weight, names.within(law)) for weight, law in parts]
         known = in_parameter_space(statement, facts.naming(names.values)) if is_relative else facts
@@ -90,15 +90,15 @@ def _restricted(cell: Cell, parameter: sp.Symbol, space: Domain) -> Iterator[Cel
         yield cell.times(sp.S.One, membership(parameter, bounds))
 
 
-def _jeffreys(theta: sp.Symbol, statement: Statement, facts: Facts, workings: Workings) -> Mixture:
+def _jeffreys(theta: sp.Symbol, statement: Statement, names: Names, facts: Facts, workings: Workings) -> Mixture:
     """The root of the Fisher information for this parameter, the others being held fixed."""
     variables = [variable for variable in statement.observed if theta in variable.distribution.free_symbols]
     if not variables or statement.over[theta].discrete:
         raise InputError(f"prior: Jeffreys' prior for {theta} needs a model with {theta} as a continuous parameter")
-    inside, value, definition = in_parameter_space(statement, facts), sp.S.Zero, sp.S.Zero
+    laws = [names.within(variable.distribution.in_variable(variable.symbol)) for variable in variables]
+    inside, value, definition = in_parameter_space(statement, facts.naming(names.values)), sp.S.Zero, sp.S.Zero
     workings.derivation.section("Jeffreys' prior")
-    for variable in variables:
-        law = variable.distribution.in_variable(variable.symbol)
+    for variable, law in zip(variables, laws, strict=True):
         share = statement.draws_of(variable) / statement.draws_of(variables[0])
         squared_score = _score(law, theta, inside) ** 2
         value += share * formula_by_cases(partial(expect, squared_score, [law]), inside, statement.parameters)

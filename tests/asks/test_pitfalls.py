@@ -113,3 +113,23 @@ def test_no_precision_setting_leaks():
     before = mpmath.mp.prec, flint.ctx.prec
     Problem(model="X ~ Poisson(t)", prior="t ~ jeffreys", data="X = 3").ask("hpd(t, 0.9)", digits=60)
     assert (mpmath.mp.prec, flint.ctx.prec) == before
+
+
+def test_jeffreys_prior_for_a_million_trials():
+    problem = Problem(model="X ~ Binomial(1000000, p)", prior="p ~ jeffreys", data="X = 300000")
+    assert problem.ask("mean(p)").exact == (300000 + sp.S.Half) / (1000000 + 1)
+
+
+def test_a_symbolic_power_of_an_atom_at_zero():
+    """FLINT ends the process on the logarithm of zero that a check of this formula meets."""
+    c, m, w = sp.symbols("c m w")
+    answer = Problem(prior="t ~ {0: w, m: 1 - w}", assume="m > 0").ask("mean(t^c)")
+    assert answer.exact.subs({c: 2, m: 3, w: sp.Rational(1, 3)}) == 6
+
+
+@pytest.mark.parametrize("level", ["1/2", "1/1000", "1e-200"])
+def test_quantiles_of_a_gamma_law_of_large_shape(level):
+    point = Problem(prior="t ~ Gamma(10000.5, rate=1)").ask(f"quantile(t, {level})").value
+    with mpmath.workdps(40):
+        below = mpmath.gammainc(10000.5, 0, mpmath.mpf(point), regularized=True)
+        assert abs(below / mpmath.mpf(level) - 1) < 1e-24

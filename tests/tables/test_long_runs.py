@@ -6,6 +6,7 @@ import sys
 import time
 import zlib
 from fractions import Fraction
+from functools import partial
 
 import psutil
 import pytest
@@ -117,7 +118,10 @@ def test_a_cell_that_hangs_or_crashes_is_marked_and_is_alone_tried_again(coin, t
 def test_a_killed_run_leaves_no_worker_and_no_output(scales, tmp_path, how):
     output = tmp_path / "table.csv"
     arguments = ["table", scales, "--vary", "b = 2:900", "--vary", "n = 1", "--workers", "2", "-o", output]
-    with subprocess.Popen([sys.executable, "-m", "derive", *arguments], stderr=subprocess.PIPE, text=True) as process:
+    command = [sys.executable, "-m", "derive", *arguments]
+    # A job that a shell starts in the background inherits an ignored SIGINT.
+    as_at_a_terminal = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True, preexec_fn=as_at_a_terminal) as process:
         wait_for(lambda: any(path.read_text().count("\n") > 6 for path in tmp_path.glob("*.partial")))
         workers = psutil.Process(process.pid).children()
         process.send_signal(how)
