@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import sympy as sp
 
+from derive.calculus.approximate import agree, approximate
 from derive.calculus.facts import Facts
 from derive.calculus.zeros import degree_bound
 from derive.core.domains import Interval
@@ -15,7 +16,16 @@ def mirror_point(formula: sp.Expr, x: sp.Symbol, span: Interval, parity: int, fa
         return None
     candidates = _likely_centres(formula, x) if span.lower.is_infinite else [(span.lower + span.upper) / 2]
     inside = facts.inside(x, span)
-    return next((c for c in candidates if inside.equal(formula.xreplace({x: 2 * c - x}), parity * formula)), None)
+    return next((c for c in candidates if _same(formula.xreplace({x: 2 * c - x}), parity * formula, inside)), None)
+
+
+def _same(left: sp.Expr, right: sp.Expr, facts: Facts) -> bool:
+    """One value tells most pairs apart, where the search for a proof would take seconds on a long likelihood."""
+    for point in facts.examples(left.free_symbols | right.free_symbols, 1):
+        values = approximate(left, point), approximate(right, point)
+        if None not in values and not agree(*values):
+            return False
+    return facts.equal(left, right)
 
 
 def _likely_centres(formula: sp.Expr, x: sp.Symbol) -> list[sp.Expr]:
