@@ -7,6 +7,7 @@ from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property, cmp_to_key, lru_cache
+from textwrap import shorten
 from typing import Any
 
 import sympy as sp
@@ -135,7 +136,9 @@ class Facts:
         raise self._question(sp.Le(left, right, evaluate=False))
 
     def _question(self, condition: sp.Basic) -> Unfinished:
-        return Unfinished(f"cannot tell whether {condition}") if self.is_number(condition) else Undecided(condition)
+        if self.is_number(condition):
+            return Unfinished(shorten(f"cannot tell whether {condition}", 200, placeholder=" ..."))
+        return Undecided(condition)
 
     def order(self, point: sp.Expr) -> Any:
         """A key for sorting points."""

@@ -234,7 +234,12 @@ def _gaussian(shape: Shape, facts: Facts) -> sp.Expr | None:
     start, end = (edge if edge.is_infinite else edge - centre for edge in (span.lower, span.upper))
     low, high = (edge if edge.is_infinite else sqrt(b) * edge for edge in (start, end))
     # erfc keeps the digits of a far tail.
-    mass = sp.erfc(low) if end == oo else sp.erfc(-high) if start == -oo else sp.erf(high) - sp.erf(low)
+    if end == oo or _is_far_out(low):
+        mass = sp.erfc(low) - (0 if end == oo else sp.erfc(high))
+    elif start == -oo or _is_far_out(-high):
+        mass = sp.erfc(-high) - (0 if start == -oo else sp.erfc(-low))
+    else:
+        mass = sp.erf(high) - sp.erf(low)
 
     def boundary(power: int) -> sp.Expr:
         return sum(side * u**power * exp(-b * u**2) for side, u in ((1, start), (-1, end)) if not u.is_infinite)
@@ -265,6 +270,10 @@ def _student(shape: Shape, facts: Facts) -> sp.Expr | None:
             weight = c * spread**power * scale * sp.binomial(j // 2, i) * (-1) ** (j // 2 - i)
             parts += [(side * weight, antiderivative(-power - i, u, facts)) for side, u in ((1, end), (-1, start))]
     return _total(parts)
+
+
+def _is_far_out(z: sp.Expr) -> bool:
+    return bool(z.is_number and (z - 4).is_positive)
 
 
 def centre_and_spread(quadratic: sp.Expr, x: sp.Symbol) -> tuple[sp.Expr, sp.Expr]:

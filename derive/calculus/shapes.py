@@ -145,10 +145,15 @@ def _is_opaque(part: sp.Expr, x: sp.Symbol) -> bool:
     return x not in part.free_symbols and not (part.is_Pow and part.exp.is_Integer)
 
 
+_expanded = lru_cache(maxsize=4096)(sp.expand)
+
+
 def _root_of(shape: Shape, linear: sp.Expr, facts: Facts) -> sp.Expr | None:
     """The root as the shape knows it, with its side noted; None unless it is known to lie outside the span."""
     root, span = shape.x - linear, shape.span
-    root = next((known for known in (*shape.sides, span.lower, span.upper) if sp.expand(known - root) == 0), root)
+    root = next(
+        (known for known in (*shape.sides, span.lower, span.upper) if _expanded(known) == _expanded(root)), root
+    )
     if root not in shape.sides:
         if root == span.lower or facts.decide(sp.Le(root, span.lower, evaluate=False)):
             shape.sides[root] = 1

@@ -133,3 +133,16 @@ def test_quantiles_of_a_gamma_law_of_large_shape(level):
     with mpmath.workdps(40):
         below = mpmath.gammainc(10000.5, 0, mpmath.mpf(point), regularized=True)
         assert abs(below / mpmath.mpf(level) - 1) < 1e-24
+
+
+def test_normal_masses_between_points_far_in_a_tail():
+    data = ["0.4", "0.5", "0.55", "0.7", "0.9"]
+    problem = Problem(model="X ~ Laplace(t, 1/10)", prior="t ~ Normal(mean=0, sd=2)", data=f"X = [{', '.join(data)}]")
+    with mpmath.workdps(30):
+        points, median = list(map(mpmath.mpf, data)), digits(problem.ask("median(t)"))
+        edges = sorted([-3, *points, median, 4])
+
+        def mass(span):
+            return mpmath.quad(lambda t: mpmath.exp(-(t**2) / 8 - 10 * sum(abs(t - x) for x in points)), span)
+
+        assert abs(mass([edge for edge in edges if edge <= median]) / mass(edges) - 0.5) < 1e-20
