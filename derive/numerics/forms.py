@@ -18,6 +18,8 @@ from derive.numerics.compiling import Compiled, Tightest
 from derive.numerics.scope import Scope
 
 CENTRE = sp.Dummy("centre", real=True)
+_FEW_SUMS = 8
+_NEARLY_LARGEST = 32
 LARGEST_PLAIN_POWER = 8
 Form = tuple[sp.Expr, sp.Expr]  # plain, exponent
 Choice = tuple[int, ...]  # for each contested sum, the index of its largest term
@@ -168,16 +170,21 @@ class Chooser:
     def __init__(self, expressions: Sequence[sp.Expr], variable: sp.Symbol, scope: Scope) -> None:
         self._sums = _contested_sums(tuple(expressions), variable)
         self._terms = Compiled([term for total in self._sums for term in total.args], [variable], scope)
+        self._made: dict[Choice, None] = {}
 
     def __call__(self, point: Number) -> Choice:
         if not self._sums:
             return ()
         terms = iter(self._terms(point))
-        choice = []
-        for total in self._sums:
-            sizes = [next(terms).abs_upper() for _ in total.args]
-            choice.append(max(range(len(sizes)), key=sizes.__getitem__))
-        return tuple(choice)
+        sizes = [[next(terms).abs_upper() for _ in total.args] for total in self._sums]
+        if len(sizes) > _FEW_SUMS:  # each sum would change the choice somewhere, and every choice is compiled anew
+            floors = [max(own) / _NEARLY_LARGEST for own in sizes]
+            for choice in self._made:
+                if all(own[index] >= floor for own, index, floor in zip(sizes, choice, floors, strict=True)):
+                    return choice
+        choice = tuple(max(range(len(own)), key=own.__getitem__) for own in sizes)
+        self._made[choice] = None
+        return choice
 
 
 class Enclosure:
