@@ -47,7 +47,6 @@ class NormalForm:
         self._integers = set(integers)
         self._facts = [fact for whole in facts for fact in sp.And.make_args(whole) if fact.is_Relational]
         self._done: dict[sp.Basic, Fraction] = {}
-        self._waiting: list[sp.Basic] = []
         self._bound: list[sp.Symbol] = []
 
     def restart(self, subject: sp.Basic) -> None:

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 from derive.documents.sources import Source, blank
 from derive.notation.latex import vocabulary
-from derive.notation.latex.grammar import pair_bars
+from derive.notation.latex.grammar import name_outcomes, pair_bars
 from derive.notation.latex.macros import DEFINING, Macro, expand, read_definition
 from derive.notation.latex.tidying import tidy
 from derive.notation.latex.tokens import Token, Unreadable, tokenize
@@ -51,7 +51,7 @@ class Formula:
 def read_maths(text: str, offset: int, macros: dict[str, Macro]) -> tuple[Token, ...]:
     # MathJax, like TeX, takes % for a comment; a number before it was meant as a percentage.
     text = re.sub(r"(?<![\\\d])(?<!\d )%.*", lambda match: blank(match[0]), text)
-    return tuple(pair_bars(tidy(expand(tokenize(text, offset), macros))))
+    return tuple(name_outcomes(pair_bars(tidy(expand(tokenize(text, offset), macros)))))
 
 
 def find_formulas(source: Source) -> list[Formula]:

@@ -6,7 +6,7 @@ Distinct moments are unrelated numbers, so an identity among them holds for ever
 from __future__ import annotations
 
 from collections.abc import Collection
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 import sympy as sp
 
@@ -47,7 +47,6 @@ class Moments:
     constants: Collection[sp.Basic] = ()  # names that the claim also uses outside every expectation
     are_independent: bool = False
     are_alike: bool = False  # the members of a family have one distribution
-    factorised: list[sp.Expr] = field(default_factory=list)
 
     def __call__(self, expr: sp.Expr) -> sp.Expr:
         return expr.replace(lambda part: isinstance(part, Expectation), lambda part: self._mean(*part.args))
@@ -90,8 +89,6 @@ class Moments:
         for factor in factors:
             tied = [g for g in groups if not self.are_independent or _held(g, variables) & _held(factor, variables)]
             groups = [group for group in groups if group not in tied] + [sp.Mul(factor, *tied)]
-        if len(groups) > 1:
-            self.factorised += groups
         return sp.Mul(*(self._named(group, _held(group, variables), given) for group in groups))
 
     def _named(self, term: sp.Expr, variables: set[sp.Expr], given: tuple[sp.Expr, ...]) -> sp.Expr:

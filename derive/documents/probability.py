@@ -14,7 +14,7 @@ from derive.documents import atoms, laws
 from derive.documents.glossary import SLOT, Call, Glossary, bracketed, is_name, stem
 from derive.notation.latex.tokens import Unreadable
 from derive.notation.latex.trees import EMPTY, Node
-from derive.notation.latex.vocabulary import is_bold
+from derive.notation.latex.vocabulary import OUTCOMES, is_bold
 from derive.notation.plain import symbol
 
 if TYPE_CHECKING:
@@ -114,7 +114,9 @@ def _probability(reader: Reader, spelling: str, label: Node, content: Node) -> s
     """None where the notation is that of a density, such as p(x | θ)."""
     events, conditions = _split_at_bar(content)
     if not any(event.kind == "relation" for event in events):
-        is_set = all(str(event)[0].isupper() for event in events) and spelling != "p" and not label
+        are_events = all(str(event)[0].isupper() or str(event) in OUTCOMES.values() for event in events)
+        is_repeated = sum(map(str(content).count, OUTCOMES.values())) > 1  # P(+, + | D) is about two trials
+        is_set = are_events and not is_repeated and spelling != "p" and not label
         return _probability_of_sets(content, events, conditions) if is_set else None
     if not label and all(
         part.kind == "relation" and set(part.signs("relation")) <= set("<≤>≥") for part in events + conditions

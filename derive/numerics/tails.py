@@ -24,7 +24,6 @@ Expansion = dict[Order, Number]
 
 ONE: Order = (0, 0)
 LOG: Order = (0, 1)
-NEAREST_START = 4  # log s must exceed 1
 _POWER_FOR_FAST_DECAY = -12
 _MOST_TERMS = 40
 _MONOTONE = (sp.atan, sp.erf, sp.erfc, sp.lowergamma, sp.uppergamma)

@@ -38,6 +38,7 @@ WITH_AN_ERROR = {
     "named density": r"$$ \mathrm{Gam}(x; 2, b) = b^{«2¦3»} x e^{-bx} $$",
     "probability": r"Let $X \sim N(0, 1)$. Then $$ P(X > 1.96) = «0.025¦0.05» $$",
     "Bayes in numbers": r"We have $P(D) = 0.2$, $P(T|D) = 0.9$ and $P(T|D^c) = 0.1$. So $$ P(D|T) = «9¦8»/13 $$",
+    "signs as outcomes": r"$P(D) = 0.2$, $P(+|D) = 0.9$ and $P(+ \mid D^c) = 0.1$. So $$ P(D|+) = «9¦8»/13 $$",
     "table": r"Let $P(X=1) = 1/4$ and $P(X=2) = 3/4$. $$ m = 1 \cdot P(X=1) + 2 \cdot P(X=2) = «7¦5»/4 $$",
     "conditional event": r"Let $T \sim Exp(2)$ and $s, t > 0$. $$ P(T > s + t \mid T > s) = e^{-«2¦3»t} $$",
     "rounding": r"$$ \sqrt{2} \approx «1.414¦1.416» $$",

@@ -12,6 +12,7 @@ import lark
 from derive.core.limits import DEEPEST_NESTING
 from derive.notation.latex.tokens import Token, Unreadable
 from derive.notation.latex.trees import EMPTY, Node, scripted, sequence
+from derive.notation.latex.vocabulary import OUTCOMES
 
 _GRAMMAR = """
 ?start: list
@@ -143,6 +144,17 @@ def pair_bars(tokens: list[Token]) -> list[Token]:
                 token = replace(token, kind="SEP", text="|")
         result.append(token)
     return result
+
+
+def name_outcomes(tokens: list[Token]) -> list[Token]:
+    """A sign that stands alone among a function's arguments names an outcome, as in P(+) and P(D | -)."""
+    named = list(tokens)
+    for position in range(2, len(tokens) - 1):
+        head, before, token, after = tokens[position - 2 : position + 2]
+        opens = before.kind == "SEP" or (before.kind == "OPEN" and head.kind == "NAME")
+        if token.kind == "SIGN" and token.text in OUTCOMES and opens and after.kind in ("SEP", "CLOSE"):
+            named[position] = replace(token, kind="NAME", text=OUTCOMES[token.text])
+    return named
 
 
 def _is_closed_later(tokens: list[Token], position: int) -> bool:

@@ -2,6 +2,8 @@
 
 import unicodedata
 
+OUTCOMES = {"+": "⊕", "-": "⊖"}  # the names of a test's results
+
 
 def _words(text: str) -> frozenset[str]:
     return frozenset(text.split())
