@@ -1,4 +1,4 @@
-"""Times every feature, as a whole command and through Python, on a small input and a large one.
+"""Times the main features, as a whole command and through Python, on a small input and a large one.
 
     python benchmarks/features.py [WORD]
 
