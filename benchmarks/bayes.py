@@ -12,9 +12,9 @@ from collections.abc import Callable
 from functools import partial
 
 import sympy as sp
-from pebble import ProcessPool
 from sympy import Rational as R
 from sympy import exp, log, oo, sqrt
+from timing import in_a_fork
 
 from derive import Problem
 from derive.core.timelimit import within
@@ -211,11 +211,6 @@ def count() -> int:
 
 def measurement() -> float:
     return random.gauss(3, 2)
-
-
-def in_a_fork(work: Callable[[], tuple]) -> tuple:
-    with ProcessPool(1) as pool:
-        return pool.schedule(work).result()
 
 
 def main() -> None:

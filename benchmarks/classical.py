@@ -10,7 +10,7 @@ import time
 from functools import partial
 from pathlib import Path
 
-from pebble import ProcessPool
+from timing import in_a_fork
 
 import derive
 from derive import Problem
@@ -56,8 +56,7 @@ def main() -> None:
     for title, rows in (("the chapter", chapter()), ("further problems", FURTHER)):
         firsts = []
         for name, keys, ask in rows:
-            with ProcessPool(1) as pool:
-                first, again = pool.schedule(partial(seconds, keys, ask)).result()
+            first, again = in_a_fork(partial(seconds, keys, ask))
             firsts.append(first)
             print(f"{name:16}{ask:50}{first:6.2f} s{again:6.2f} s", flush=True)
         print(f"{title}: median {statistics.median(firsts):.2f} s, slowest {max(firsts):.2f} s, {len(rows)} asks\n")

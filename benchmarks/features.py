@@ -17,8 +17,7 @@ from pathlib import Path
 from random import Random
 from typing import Any
 
-from pebble import ProcessPool
-from tables import measured
+from timing import in_a_fork, measured
 
 import derive
 
@@ -117,11 +116,6 @@ def seconds(call: Callable[[], object]) -> float:
     return time.perf_counter() - started
 
 
-def in_python(job: Job) -> float:
-    with ProcessPool(1) as pool:
-        return pool.schedule(seconds, (job.call,)).result()
-
-
 def main() -> None:
     derive.Problem(model="X ~ Laplace(0, t)", over="t in {1, 7}").minimax().latex()
     derive.Problem(model="X ~ Geometric(p)", prior="p ~ Beta(4, 9)", data="X = 6").ask("variance(p)").latex()
@@ -131,7 +125,7 @@ def main() -> None:
         for name, both in jobs(Path(folder)).items():
             if all(word in name for word in sys.argv[1:]):
                 times = [measured([sys.executable, "-m", "derive", *job.arguments], output).clock for job in both]
-                times += map(in_python, both)
+                times += [in_a_fork(partial(seconds, job.call)) for job in both]
                 print(f"| {name} |", *(f"{spent:.2f} |" for spent in times), flush=True)
 
 

@@ -8,15 +8,13 @@ prints the least-favorable weight first; without one, the program below is used.
 
 import argparse
 import csv
-import os
 import shutil
-import subprocess
 import sys
 import tempfile
-import time
-from dataclasses import dataclass
 from decimal import Decimal
 from pathlib import Path
+
+from timing import Cost, measured
 
 DIGITS = 50
 TWO_SCALES = ["--model", "X ~ Normal(mean=0, sd=theta)", "--over", "theta in {1, b}", "--size", "n"]
@@ -32,28 +30,6 @@ timed(a, b, n, digits) = {
   print(solve(p = 1/2, 9/10, gap(p)));
 }
 """
-
-
-@dataclass(frozen=True)
-class Cost:
-    clock: float
-    processor: float
-    megabytes: float  # of the largest process
-
-    def __str__(self) -> str:
-        return f"{self.clock:6.2f} s by the clock, {self.processor:6.2f} s of CPU, {self.megabytes:4.0f} MB"
-
-
-def measured(command: list[str], output: Path) -> Cost:
-    started = time.perf_counter()
-    with output.open("w") as file:
-        process = subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=file)
-        _, status, usage = os.wait4(process.pid, 0)
-    process.returncode = os.waitstatus_to_exitcode(status)
-    if process.returncode:
-        sys.exit(f"failed: {' '.join(command)}")
-    megabytes = usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
-    return Cost(time.perf_counter() - started, usage.ru_utime + usage.ru_stime, megabytes)
 
 
 def table(output: Path, problem: list[str], vary: list[str], *options: str) -> Cost:
